@@ -1,0 +1,1 @@
+//! Replays cases that TensorFlow recorded, and audits the ledger after each.

@@ -1,0 +1,1 @@
+//! Data types, shapes, errors, accounts, buffers and tensors.

@@ -1,0 +1,1 @@
+//! SIMD maths, GEMM, convolution and the thread pool.

@@ -1,0 +1,1 @@
+//! The graph, op definitions and the kernel interface.

@@ -1,0 +1,1 @@
+//! Ops that shape a graph: constants, placeholders, calls and control flow.

@@ -1,0 +1,1 @@
+//! What every op is written with.

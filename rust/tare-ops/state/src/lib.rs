@@ -1,0 +1,1 @@
+//! Ops with state: tensor arrays and random streams.
