@@ -1,0 +1,102 @@
+//! Parallel loops on the one pool of the process.
+//!
+//! A loop is a fixed set of tasks. Which thread runs a task varies, and what the task computes does not.
+
+mod pool;
+#[cfg(test)]
+mod tests;
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+pub use pool::{Caller, enter, set_threads, shut_down_pool};
+
+/// The right to run parallel loops, and the signal that cancels them.
+#[derive(Clone, Copy)]
+pub struct Threads<'a> {
+    stop: &'a (dyn Fn() -> bool + Sync),
+    limit: usize,
+}
+
+impl<'a> Threads<'a> {
+    /// Loops that give up once `stop()` is true. It must stay true from then on.
+    pub fn new(stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Threads { stop, limit: usize::MAX }
+    }
+
+    /// Loops that always run to their end.
+    pub fn unstoppable() -> Self {
+        Threads::new(&|| false)
+    }
+
+    /// The same, on at most `n` threads, the caller's among them.
+    #[must_use]
+    pub fn at_most(self, n: usize) -> Self {
+        Threads { limit: self.limit.min(n.max(1)), ..self }
+    }
+
+    /// The most threads that may work on one loop.
+    pub fn count(&self) -> usize {
+        self.limit.min(pool::size())
+    }
+
+    /// Whether the work was cancelled. If so, the output of a loop is incomplete.
+    pub fn stopped(&self) -> bool {
+        (self.stop)()
+    }
+
+    /// Runs `task(0)` to `task(tasks - 1)`, skipping those not yet begun once stopped. A lone task is simply called.
+    ///
+    /// If a task panics, the caller does, after the tasks in progress have ended.
+    #[inline]
+    pub fn for_each(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        match tasks {
+            0 => {}
+            1 => task(0),
+            _ => pool::run(tasks, self.count(), self.stop, task),
+        }
+    }
+
+    /// Runs `f(offset, chunk)` on each chunk of `out`, as tasks of [`Threads::for_each`]. The last may be shorter.
+    #[inline]
+    pub fn for_each_chunk<T: Send>(
+        &self,
+        out: &mut [T],
+        chunk_len: usize,
+        f: impl Fn(usize, &mut [T]) + Sync,
+    ) {
+        let (len, chunk_len) = (out.len(), chunk_len.max(1));
+        let out = Disjoint::new(out);
+        let tasks = if len <= chunk_len { len.min(1) } else { len.div_ceil(chunk_len) };
+        self.for_each(tasks, &|task| {
+            let start = task * chunk_len;
+            // SAFETY: each task runs at most once, and the ranges of two tasks do not overlap.
+            f(start, unsafe { out.part(start..start + chunk_len.min(len - start)) });
+        });
+    }
+}
+
+/// A mutable slice that several tasks share by keeping to parts of their own.
+pub(crate) struct Disjoint<'a, T> {
+    start: *mut T,
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: sharing it hands `&mut T` to other threads and nothing else, which is what `T: Send` allows.
+unsafe impl<T: Send> Sync for Disjoint<'_, T> {}
+
+impl<'a, T> Disjoint<'a, T> {
+    pub fn new(slice: &'a mut [T]) -> Self {
+        Disjoint { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// Nothing else may touch `range` while the result lives.
+    #[allow(clippy::mut_from_ref)]
+    pub unsafe fn part(&self, range: Range<usize>) -> &mut [T] {
+        assert!(range.start <= range.end && range.end <= self.len);
+        // SAFETY: the range is inside the borrowed slice, and the caller has it alone.
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(range.start), range.len()) }
+    }
+}
