@@ -1,0 +1,4 @@
+plugins {
+    id("tare.rust-checks")
+    id("tare.python-checks")
+}

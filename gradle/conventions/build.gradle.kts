@@ -1,0 +1,2 @@
+// Groovy scripts, because the kotlin-dsl plugin is not on Maven Central.
+plugins { `groovy-gradle-plugin` }
