@@ -5,6 +5,10 @@
 //! panic. On one machine a kernel gives the same bits whatever the number of threads.
 #![allow(unsafe_code)]
 
+mod isa;
+mod maths;
 mod threads;
 
+pub use isa::{InstructionSet, vectorized};
+pub use maths::{Binary, Operand, Reduce, Softmax, Unary};
 pub use threads::{Caller, Threads, enter, set_threads, shut_down_pool};
