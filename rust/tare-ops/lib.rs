@@ -1,1 +1,19 @@
-//! Every op that Tare has.
+//! Every op that Tare has. Each folder beside this file is a crate, so that a change to one op
+//! rebuilds little.
+
+use std::sync::LazyLock;
+
+use tare_graph::{OpDef, Registry};
+
+const CATEGORIES: &[&[&[OpDef]]] = &[
+    tare_ops_array::OPS,
+    tare_ops_flow::OPS,
+    tare_ops_math::OPS,
+    tare_ops_nn::OPS,
+    tare_ops_state::OPS,
+];
+
+pub fn registry() -> &'static Registry {
+    static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::new(CATEGORIES.concat()));
+    &REGISTRY
+}

@@ -1,1 +1,34 @@
 //! The graph, op definitions and the kernel interface.
+//!
+//! A [`Graph`] is nodes as a file or a program gave them. An [`OpDef`] says what a node's op takes
+//! and gives, and builds its [`Kernel`]. Nothing here plans or schedules.
+
+mod attr;
+mod cancel;
+mod ctx;
+mod function;
+mod graph;
+mod infer;
+mod kernel;
+mod nearest;
+mod node;
+mod op;
+mod resources;
+mod variable;
+mod weight;
+
+pub use attr::{AttrValue, Attrs, FromAttr, FunctionRef};
+pub use cancel::Cancel;
+pub use ctx::{Ctx, Input, Run, Slot, Slots, Source};
+pub use function::{Function, Parameter};
+pub use graph::Graph;
+pub use infer::{Dim, Fact, Facts, Inference, StaticShape};
+pub use kernel::{Kernel, Tensors, evaluate, kernel};
+pub use nearest::suggest;
+pub use node::{Node, NodeId, NodeOp, Port};
+pub use op::{
+    Arg, ArgType, Attr, AttrKind, Effect, JavaDef, Op, OpDef, PortType, PortTypes, Registry, Types,
+};
+pub use resources::Resources;
+pub use variable::Variable;
+pub use weight::{Layout, Packed, Weight};

@@ -1,0 +1,140 @@
+//! Runs shape functions over a graph, on demand, and remembers what they found.
+
+use hashbrown::{HashMap, HashSet};
+use tare_core::{Account, Charge, DType, Kind, Purse, Result, Tensor};
+use tare_cpu::Threads;
+
+use super::{Fact, Inference, StaticShape};
+use crate::{Cancel, Effect, Graph, Node, NodeId, Port, PortType, Resources, Run, evaluate};
+
+/// All that working out one node's values may allocate.
+const EVALUATION_LIMIT: usize = 16 << 10;
+
+/// What is known of the outputs of one graph's nodes.
+#[derive(Debug)]
+pub struct Facts {
+    known: HashMap<NodeId, Vec<Fact>>,
+    unknown: Fact,
+    charge: Charge,
+}
+
+impl Facts {
+    pub fn new(account: &Account) -> Self {
+        let charge = account.purse(Kind::Graph).nothing();
+        Self { known: HashMap::new(), unknown: Fact::default(), charge }
+    }
+
+    /// What is known of one output. Of a faulty node, that is nothing.
+    pub fn of(&mut self, graph: &Graph, port: Port) -> Result<&Fact> {
+        graph.get(port.node)?;
+        self.learn(graph, port.node)?;
+        Ok(self.get(port))
+    }
+
+    /// Checks a node that is about to join the graph: its attributes, and its inputs' dtypes and
+    /// shapes.
+    pub fn check(&mut self, graph: &Graph, node: &Node) -> Result<()> {
+        for &port in &node.inputs {
+            self.of(graph, port)?;
+        }
+        self.infer(graph, node).map(drop).map_err(|error| node.blame(error))
+    }
+
+    fn get(&self, port: Port) -> &Fact {
+        let facts = self.known.get(&port.node);
+        facts.and_then(|facts| facts.get(port.index as usize)).unwrap_or(&self.unknown)
+    }
+
+    /// Visits inputs first, without recursion. A loop's back edge counts as unknown.
+    fn learn(&mut self, graph: &Graph, root: NodeId) -> Result<()> {
+        let mut entered = HashSet::new();
+        let mut pending = vec![(root, false)];
+        while let Some((id, is_ready)) = pending.pop() {
+            let node = graph.node(id);
+            if is_ready {
+                let facts = self.infer(graph, node).unwrap_or_default();
+                let bytes = size_of::<(NodeId, Vec<Fact>)>();
+                let bytes = 2 * bytes + facts.iter().map(Fact::held_bytes).sum::<usize>();
+                self.charge.grow(bytes, &"static shapes")?;
+                self.known.insert(id, facts);
+            } else if !self.known.contains_key(&id) && entered.insert(id) {
+                pending.push((id, true));
+                let is_forward = |port: &&Port| graph.node(port.node).op_name() != "NextIteration";
+                pending.extend(node.inputs.iter().filter(is_forward).map(|at| (at.node, false)));
+            }
+        }
+        Ok(())
+    }
+
+    fn infer(&self, graph: &Graph, node: &Node) -> Result<Vec<Fact>> {
+        let dtype = |port: &Port| {
+            Some(graph.node(port.node).output_types().ok()?.get(port.index as usize)?.dtype)
+        };
+        node.check(node.inputs.iter().map(dtype))?;
+        let types = node.output_types()?;
+        let input = |port: &Port| match graph.node(port.node).op_name() {
+            "NextIteration" => &self.unknown,
+            _ => self.get(*port),
+        };
+        let inputs: Vec<_> = node.inputs.iter().map(input).collect();
+        let outputs = Vec::with_capacity(types.len());
+        let mut inference = Inference { node, inputs: &inputs, outputs, output_count: types.len() };
+        (node.known_op()?.def().shape)(&mut inference)?;
+        let mut facts = inference.outputs;
+        facts.resize_with(types.len(), Fact::default);
+        let recorded = node.attr::<Vec<StaticShape>>("_output_shapes").unwrap_or_default();
+        for (fact, recorded) in facts.iter_mut().zip(recorded) {
+            fact.shape = fact.shape.merge(&recorded).unwrap_or(recorded);
+        }
+        self.add_values(node, &inputs, &types, &mut facts);
+        Ok(facts)
+    }
+
+    /// Works out the small outputs that follow from constants, since later shapes may hang on them.
+    fn add_values(&self, node: &Node, inputs: &[&Fact], types: &[PortType], facts: &mut [Fact]) {
+        let purse = self.charge.purse();
+        let is_small = |fact: &Fact| fact.shape.size().is_some_and(|size| size <= Fact::SMALL);
+        let values: Option<Vec<_>> = inputs.iter().map(|fact| fact.value.clone()).collect();
+        let values = values.filter(|_| facts.iter().all(is_small));
+        let mut results =
+            values.map_or_else(Vec::new, |values| run(node, &values, facts.len(), purse));
+        results.reverse();
+        for (fact, port) in facts.iter_mut().zip(types) {
+            let value = results.pop().or_else(|| tensor_of_ints(fact, port.dtype, purse));
+            if let Some(value) = value.and_then(|value| value.copy(purse).ok()) {
+                *fact = Fact { held: fact.held.clone(), ..Fact::of_value(value) };
+            }
+        }
+    }
+}
+
+/// The outputs of a pure node, or none if they can't be had cheaply.
+fn run(node: &Node, inputs: &[Tensor], outputs: usize, purse: &Purse) -> Vec<Tensor> {
+    let Some(op) = node.known_op().ok().filter(|op| op.def().effect == Effect::Pure) else {
+        return Vec::new();
+    };
+    let account = purse.account().run();
+    account.set_limit(Some(EVALUATION_LIMIT));
+    let run = Run {
+        purse: &account.purse(Kind::Activations),
+        resources: &Resources::new(account.clone()),
+        cancel: &Cancel::default(),
+        threads: Threads::unstoppable(),
+    };
+    let results = op.build(node).and_then(|kernel| evaluate(&*kernel, inputs, outputs, &run));
+    let results = results.unwrap_or_default().into_vec();
+    if results.iter().all(|result| result.dtype() != DType::Variant) { results } else { Vec::new() }
+}
+
+fn tensor_of_ints(fact: &Fact, dtype: DType, purse: &Purse) -> Option<Tensor> {
+    let ints: Vec<i64> = fact.ints.as_ref()?.iter().copied().collect::<Option<_>>()?;
+    let shape = fact.shape.known()?;
+    match dtype {
+        DType::I64 => Tensor::from_values(shape, &ints, purse).ok(),
+        DType::I32 => {
+            let ints: Option<Vec<i32>> = ints.iter().map(|&int| int.try_into().ok()).collect();
+            Tensor::from_values(shape, &ints?, purse).ok()
+        }
+        _ => None,
+    }
+}
