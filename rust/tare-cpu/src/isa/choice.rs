@@ -10,9 +10,12 @@ pub enum InstructionSet {
     /// With FMA.
     Avx2,
     Neon,
-    /// Plain Rust, as wide as NEON.
+    /// Plain Rust, for any processor.
     Portable,
-    /// Plain Rust with the width and the tiles of AVX-512, so that they are tested on every machine.
+    /// Plain Rust with the tiles of NEON, so that they are tested on every machine.
+    #[cfg(test)]
+    PortableNarrow,
+    /// Plain Rust with the width and the tiles of AVX-512, likewise.
     #[cfg(test)]
     PortableWide,
 }
@@ -23,6 +26,8 @@ const ALL: &[InstructionSet] = &[
     InstructionSet::Avx2,
     InstructionSet::Neon,
     InstructionSet::Portable,
+    #[cfg(test)]
+    InstructionSet::PortableNarrow,
     #[cfg(test)]
     InstructionSet::PortableWide,
 ];
@@ -57,6 +62,8 @@ impl InstructionSet {
             Self::Avx2 => "avx2",
             Self::Neon => "neon",
             Self::Portable => "portable",
+            #[cfg(test)]
+            Self::PortableNarrow => "portable-narrow",
             #[cfg(test)]
             Self::PortableWide => "portable-wide",
         }

@@ -24,7 +24,7 @@ use crate::isa::Isa;
 /// # Safety
 /// `len` floats at `out` must be writable.
 #[inline(always)]
-unsafe fn fill<I: Isa>(
+pub(crate) unsafe fn fill<I: Isa>(
     isa: I,
     out: *mut f32,
     len: usize,
@@ -50,6 +50,9 @@ fn whole_rows(len: usize, columns: usize) -> usize {
     if len == columns {
         return 1;
     }
-    assert!(columns > 0 && len % columns == 0, "{len} floats are not whole rows of {columns}");
+    assert!(
+        columns > 0 && len.is_multiple_of(columns),
+        "{len} floats are not whole rows of {columns}"
+    );
     len / columns
 }

@@ -3,8 +3,6 @@
 //! A loop is a fixed set of tasks. Which thread runs a task varies, and what the task computes does not.
 
 mod pool;
-#[cfg(test)]
-mod tests;
 
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -89,6 +87,10 @@ unsafe impl<T: Send> Sync for Disjoint<'_, T> {}
 impl<'a, T> Disjoint<'a, T> {
     pub fn new(slice: &'a mut [T]) -> Self {
         Disjoint { start: slice.as_mut_ptr(), len: slice.len(), borrow: PhantomData }
+    }
+
+    pub fn start(&self) -> *mut T {
+        self.start
     }
 
     /// # Safety

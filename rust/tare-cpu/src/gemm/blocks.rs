@@ -1,0 +1,228 @@
+//! One task's part of a product, cut into blocks that fit the caches.
+//!
+//! A block of `a` stays in the second level while the panels of `b` pass by. Each panel stays in the first level while
+//! the tiles of that block use it, and they prefetch the next panel between them.
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::packed::PANEL;
+use super::tile::{Panels, Shapes, Tile};
+use super::{Left, Parts, Right};
+use crate::epilogue::TileEpilogue;
+use crate::threads::Disjoint;
+use crate::{Epilogue, Matrix, Threads};
+
+const BLOCK_DEPTH: usize = 256;
+const BLOCK_COLUMNS: usize = 4096;
+const DIRECT_ROWS: usize = 144;
+const GATHERED_ROWS: usize = 72;
+/// The most panels of a plain `b` that are packed at a time.
+const PACKED_PANELS: usize = 3;
+const SCRATCH: usize = BLOCK_DEPTH * (GATHERED_ROWS + PACKED_PANELS * PANEL);
+
+/// A product whose operands, epilogue and output have been checked to fit one another.
+pub(super) struct Product<'a> {
+    pub shapes: &'static Shapes,
+    pub threads: Threads<'a>,
+    pub a: Left<'a>,
+    pub b: Right<'a>,
+    pub depth: usize,
+    pub epilogue: Epilogue<'a>,
+    pub out: Disjoint<'a, f32>,
+    pub out_stride: usize,
+}
+
+struct Block {
+    rows: Range<usize>,
+    depth: Range<usize>,
+    columns: Range<usize>,
+}
+
+/// Calls `f` with `len` zeros on the stack. Out of line, so that only the products that need scratch have its frame.
+#[inline(never)]
+fn with_scratch(len: usize, f: &mut dyn FnMut(&mut [f32])) {
+    #[repr(align(64))]
+    struct Aligned([MaybeUninit<f32>; SCRATCH]);
+    let mut scratch = Aligned([const { MaybeUninit::uninit() }; SCRATCH]);
+    let used = &mut scratch.0[..len];
+    used.fill(MaybeUninit::new(0.0));
+    // SAFETY: these floats have just been initialised.
+    f(unsafe { std::slice::from_raw_parts_mut(used.as_mut_ptr().cast(), len) });
+}
+
+impl Product<'_> {
+    pub fn block_rows(&self) -> usize {
+        if matches!(self.a, Left::Direct(_)) { DIRECT_ROWS } else { GATHERED_ROWS }
+    }
+
+    /// # Safety
+    /// The ranges must be inside the product, and nothing else may touch that part of the output.
+    pub unsafe fn compute(&self, rows: Range<usize>, columns: Range<usize>) {
+        let depth = self.depth.min(BLOCK_DEPTH);
+        let for_a = if matches!(self.a, Left::Direct(_)) {
+            0
+        } else {
+            depth * rows.len().min(GATHERED_ROWS)
+        };
+        let for_b = match self.b {
+            Right::Plain(_) => {
+                depth * columns.len().next_multiple_of(PANEL).min(PACKED_PANELS * PANEL)
+            }
+            Right::Packed(_) => 0,
+        };
+        let mut run = |scratch: &mut [f32]| {
+            let (b_scratch, a_scratch) = scratch.split_at_mut(for_b);
+            // SAFETY: the caller's promise.
+            unsafe { self.blocks(rows.clone(), columns.clone(), a_scratch, b_scratch) }
+        };
+        if for_a + for_b == 0 { run(&mut []) } else { with_scratch(for_a + for_b, &mut run) }
+    }
+
+    /// # Safety
+    /// As for [`Product::compute`].
+    unsafe fn blocks(
+        &self,
+        rows: Range<usize>,
+        columns: Range<usize>,
+        a_scratch: &mut [f32],
+        b_scratch: &mut [f32],
+    ) {
+        let tile_rows = self.shapes.max_rows();
+        let mut is_first = true;
+        for rows in Parts::of_at_most(rows, tile_rows, self.block_rows() / tile_rows).iter() {
+            for columns in Parts::of_at_most(columns.clone(), PANEL, BLOCK_COLUMNS / PANEL).iter() {
+                for depth in Parts::of_at_most(0..self.depth, PANEL, BLOCK_DEPTH / PANEL).iter() {
+                    if !std::mem::take(&mut is_first) && self.threads.stopped() {
+                        return;
+                    }
+                    let a = match self.a {
+                        Left::Direct(a) => a.block(rows.clone(), depth.clone()),
+                        Left::Gathered { gather, .. } => {
+                            let block = &mut a_scratch[..rows.len() * depth.len()];
+                            gather(rows.clone(), depth.clone(), block);
+                            Matrix::new(block, rows.len(), depth.len())
+                        }
+                    };
+                    // SAFETY: the block is inside the caller's part.
+                    unsafe {
+                        self.block(
+                            a,
+                            &Block { rows: rows.clone(), depth, columns: columns.clone() },
+                            b_scratch,
+                        )
+                    };
+                }
+                if let Some(function) = self.epilogue.function() {
+                    for start in rows.clone().map(|row| row * self.out_stride) {
+                        // SAFETY: the row is inside the caller's part.
+                        function.apply_in_place(unsafe {
+                            self.out.part(start + columns.start..start + columns.end)
+                        });
+                    }
+                }
+            }
+        }
+    }
+
+    /// Adds one block's terms to the output. `a` is that block of the left-hand side, with dense rows.
+    ///
+    /// # Safety
+    /// As for [`Product::compute`].
+    unsafe fn block(&self, a: Matrix, block: &Block, b_scratch: &mut [f32]) {
+        let tiles = Parts::of_at_most(0..a.rows, 1, self.shapes.max_rows());
+        // A copy of a plain `b` pays only when several tiles read it.
+        let in_place = matches!(self.b, Right::Plain(b) if b.has_dense_rows() && tiles.count <= 2);
+        let mut max_panels = self.shapes.max_panels(tiles.part(0).len());
+        if matches!(self.b, Right::Plain(_)) && !in_place {
+            max_panels = max_panels.min(PACKED_PANELS);
+        }
+        let groups = Parts::of_at_most(block.columns.clone(), PANEL, max_panels);
+        let is_final = block.depth.end == self.depth;
+        let prefetch_step = (2 * PANEL).div_ceil(tiles.count).min(PANEL);
+        for columns in groups.iter() {
+            let (vectors, last_lanes) = self.shapes.vectors(columns.len());
+            let b = self.panels(block.depth.clone(), columns.clone(), in_place, b_scratch);
+            let mut tile = Tile {
+                a: a.data.as_ptr(),
+                a_stride: a.row_stride,
+                b,
+                depth: a.columns,
+                prefetch: self.next_panels(block, columns.end).unwrap_or(b.first),
+                prefetch_step,
+                out: self.out.start(),
+                out_stride: self.out_stride,
+                last_lanes,
+                accumulate: block.depth.start > 0,
+                epilogue: TileEpilogue::NOTHING,
+            };
+            for rows in tiles.iter() {
+                let offset = (block.rows.start + rows.start) * self.out_stride + columns.start;
+                tile.a = a.data.as_ptr().wrapping_add(rows.start * a.row_stride);
+                tile.out = self.out.start().wrapping_add(offset);
+                if is_final {
+                    tile.epilogue = self.epilogue.at(columns.start, offset);
+                }
+                // SAFETY: these rows and columns are inside the block, and the kernel has their shape.
+                unsafe { self.shapes.kernel(rows.len(), vectors)(&tile) };
+                tile.prefetch = tile.prefetch.wrapping_add(prefetch_step * (tile.depth / 2));
+            }
+        }
+    }
+
+    /// Where the tiles find these rows and columns of `b`. The columns begin at the edge of a panel.
+    #[inline(always)]
+    fn panels(
+        &self,
+        depth: Range<usize>,
+        columns: Range<usize>,
+        in_place: bool,
+        scratch: &mut [f32],
+    ) -> Panels {
+        let last = (columns.end - 1) / PANEL * PANEL..columns.end;
+        match self.b {
+            Right::Packed(b) => Panels {
+                first: b.data.as_ptr().wrapping_add(columns.start * b.rows + depth.start * PANEL),
+                row_stride: PANEL,
+                panel_stride: PANEL * b.rows,
+                last: b.data.as_ptr().wrapping_add(last.start * b.rows + depth.start * last.len()),
+                last_row_stride: last.len(),
+            },
+            Right::Plain(b) if in_place => {
+                let first = b.block(depth.clone(), columns.clone()).data.as_ptr();
+                let (last, last_row_stride) = if last.len() == PANEL {
+                    (first.wrapping_add(last.start - columns.start), b.row_stride)
+                } else {
+                    b.block(depth, last).copy_to(scratch, PANEL);
+                    (scratch.as_ptr(), PANEL)
+                };
+                Panels {
+                    first,
+                    row_stride: b.row_stride,
+                    panel_stride: PANEL,
+                    last,
+                    last_row_stride,
+                }
+            }
+            Right::Plain(b) => {
+                let row_stride = columns.len().next_multiple_of(PANEL);
+                b.block(depth, columns).copy_to(scratch, row_stride);
+                let first = scratch.as_ptr();
+                let last = first.wrapping_add(row_stride - PANEL);
+                Panels { first, row_stride, panel_stride: PANEL, last, last_row_stride: row_stride }
+            }
+        }
+    }
+
+    /// The packed panels that will be read after those that end at `column`.
+    #[inline(always)]
+    fn next_panels(&self, block: &Block, column: usize) -> Option<*const f32> {
+        let Right::Packed(b) = self.b else { return None };
+        let (column, row) = if column < block.columns.end {
+            (column, block.depth.start)
+        } else {
+            (block.columns.start, if block.depth.end < self.depth { block.depth.end } else { 0 })
+        };
+        Some(b.data.as_ptr().wrapping_add(column * b.rows + row * PANEL))
+    }
+}

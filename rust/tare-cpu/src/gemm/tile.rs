@@ -1,0 +1,197 @@
+//! The innermost kernel: a few rows times a few panels, summed in registers.
+//!
+//! Every shape adds an element's terms in the same order, so the choice of shape never changes a result.
+
+use super::packed::PANEL;
+use crate::epilogue::{Registers, TileEpilogue};
+use crate::isa::portable::Portable;
+use crate::isa::{self, InstructionSet, Isa};
+
+/// Adjacent panels of the right-hand matrix. Whole vectors are readable in each of their rows.
+#[derive(Clone, Copy)]
+pub(super) struct Panels {
+    pub first: *const f32,
+    pub row_stride: usize,
+    pub panel_stride: usize,
+    /// The last panel may be narrow, and so has a place and a stride of its own.
+    pub last: *const f32,
+    pub last_row_stride: usize,
+}
+
+pub(super) struct Tile {
+    pub a: *const f32,
+    pub a_stride: usize,
+    pub b: Panels,
+    pub depth: usize,
+    /// This tile's share of the panels that come next, and how far to move through it for every two rows of `b`.
+    pub prefetch: *const f32,
+    pub prefetch_step: usize,
+    pub out: *mut f32,
+    pub out_stride: usize,
+    pub last_lanes: usize,
+    /// Whether `out` holds the sums of earlier blocks of depth.
+    pub accumulate: bool,
+    pub epilogue: TileEpilogue,
+}
+
+/// # Safety
+/// The tile's pointers must be valid for the kernel's shape.
+pub(super) type Kernel = unsafe fn(&Tile);
+
+/// The shapes that fit in an instruction set's registers.
+pub(super) struct Shapes {
+    lanes: usize,
+    /// By rows, then by vectors, each from one. Fewer rows leave room for more vectors.
+    kernels: &'static [&'static [Kernel]],
+}
+
+macro_rules! shapes {
+    ($isa:ty: $($rows:literal [$($vectors:literal)*])*) => {
+        &Shapes { lanes: <$isa>::LANES, kernels: &[$(&[$(kernel::<$isa, $rows, $vectors>),*]),*] }
+    };
+}
+
+#[cfg(any(test, target_arch = "x86_64"))]
+macro_rules! sixteen_lane_shapes {
+    ($isa:ty) => {
+        shapes!($isa: 1 [1 2 3 4 5 6 7 8] 2 [1 2 3 4] 3 [1 2 3] 4 [1 2 3] 5 [1 2 3] 6 [1 2 3] 7 [1 2 3] 8 [1 2 3])
+    };
+}
+
+#[cfg(any(test, target_arch = "aarch64"))]
+macro_rules! four_lane_shapes {
+    ($isa:ty) => {
+        shapes!($isa: 1 [1 2 3 4 5 6 7 8 9 10 11 12] 2 [1 2 3 4 5 6 7 8] 3 [1 2 3 4] 4 [1 2 3 4] 5 [1 2 3 4] 6 [1 2 3 4])
+    };
+}
+
+impl Shapes {
+    pub fn current() -> &'static Shapes {
+        match InstructionSet::current() {
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512 => sixteen_lane_shapes!(isa::avx512::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx2 => {
+                shapes!(isa::avx2::Avx2: 1 [1 2 3 4 5 6 7 8 9 10] 2 [1 2 3 4 5 6] 3 [1 2 3 4] 4 [1 2] 5 [1 2] 6 [1 2])
+            }
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::Neon => four_lane_shapes!(isa::neon::Neon),
+            #[cfg(test)]
+            InstructionSet::PortableWide => sixteen_lane_shapes!(Portable<16>),
+            #[cfg(test)]
+            InstructionSet::PortableNarrow => four_lane_shapes!(Portable<4>),
+            _ => shapes!(Portable<4>: 1 [1 2 3 4] 2 [1 2 3 4]),
+        }
+    }
+
+    pub fn max_rows(&self) -> usize {
+        self.kernels.len()
+    }
+
+    /// The most panels in a tile of `rows`.
+    pub fn max_panels(&self, rows: usize) -> usize {
+        self.kernels[rows - 1].len() * self.lanes / PANEL
+    }
+
+    /// How many vectors cover `columns`, and how many lanes of the last are used.
+    pub fn vectors(&self, columns: usize) -> (usize, usize) {
+        let whole = (columns - 1) >> self.lanes.trailing_zeros();
+        (whole + 1, columns - whole * self.lanes)
+    }
+
+    pub fn kernel(&self, rows: usize, vectors: usize) -> Kernel {
+        self.kernels[rows - 1][vectors - 1]
+    }
+}
+
+/// # Safety
+/// As for [`Kernel`], and the processor must have `I`.
+unsafe fn kernel<I: Isa, const R: usize, const V: usize>(tile: &Tile) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let isa = I::assume();
+        isa.run(
+            #[inline(always)]
+            || multiply::<I, R, V>(isa, tile),
+        )
+    }
+}
+
+/// # Safety
+/// As for [`Kernel`].
+#[inline(always)]
+unsafe fn multiply<I: Isa, const R: usize, const V: usize>(isa: I, tile: &Tile) {
+    let mut sums = [[isa.splat(0.0); V]; R];
+    let (mut a, mut b, mut prefetch) = (tile.a, tile.b, tile.prefetch);
+    let panels = (V * I::LANES).div_ceil(PANEL);
+    // SAFETY: the caller's promise; there are `depth` steps in all.
+    unsafe {
+        if R > 1 {
+            for r in 0..R {
+                for p in 0..panels {
+                    isa.prefetch(
+                        tile.out
+                            .wrapping_add(r.wrapping_mul(tile.out_stride))
+                            .wrapping_add(p * PANEL),
+                    );
+                }
+            }
+        }
+        for _ in 0..tile.depth / 2 {
+            if R > 1 {
+                for p in 0..panels {
+                    isa.prefetch(prefetch.wrapping_add(p.wrapping_mul(b.panel_stride)));
+                }
+                prefetch = prefetch.wrapping_add(tile.prefetch_step);
+            }
+            step(isa, &mut sums, &mut a, tile.a_stride, &mut b);
+            step(isa, &mut sums, &mut a, tile.a_stride, &mut b);
+        }
+        if tile.depth % 2 == 1 {
+            step(isa, &mut sums, &mut a, tile.a_stride, &mut b);
+        }
+        let mut registers = Registers { isa, values: sums, last_lanes: tile.last_lanes };
+        if tile.accumulate {
+            registers.combine(
+                tile.out,
+                tile.out_stride,
+                #[inline(always)]
+                |sum, earlier| isa.add(sum, earlier),
+            );
+        }
+        registers.finish(&tile.epilogue, tile.out, tile.out_stride);
+    }
+}
+
+/// Adds a column of `a` times a row of `b` to the sums, and moves both on.
+///
+/// # Safety
+/// `R` values of `a` and `V` vectors of `b` must be readable.
+#[inline(always)]
+unsafe fn step<I: Isa, const R: usize, const V: usize>(
+    isa: I,
+    sums: &mut [[I::Vector; V]; R],
+    a: &mut *const f32,
+    a_stride: usize,
+    b: &mut Panels,
+) {
+    for r in 0..R {
+        for v in 0..V {
+            let (panel, lane) = (v * I::LANES / PANEL, v * I::LANES % PANEL);
+            let is_last = panel == (V - 1) * I::LANES / PANEL;
+            let row = if is_last {
+                b.last
+            } else {
+                b.first.wrapping_add(panel.wrapping_mul(b.panel_stride))
+            };
+            // SAFETY: the caller's promise. The compiler loads each value once.
+            let (x, y) = unsafe {
+                (*a.wrapping_add(r.wrapping_mul(a_stride)), isa.read(row.wrapping_add(lane)))
+            };
+            sums[r][v] = isa.mul_add(isa.splat(x), y, sums[r][v]);
+        }
+    }
+    *a = a.wrapping_add(1);
+    b.first = b.first.wrapping_add(b.row_stride);
+    b.last = b.last.wrapping_add(b.last_row_stride);
+}

@@ -1,0 +1,239 @@
+//! Windows that keep the channels apart: pooling and depthwise convolution. Vectors run along the channels.
+//!
+//! Padding is never read: each pixel visits only the taps that fall on the image.
+
+use super::{Window, volume};
+use crate::epilogue::Registers;
+use crate::isa::{Isa, dispatch};
+use crate::{Epilogue, Threads};
+
+/// Input values that a task visits: about 10 µs of work.
+const TASK_WORK: usize = 1 << 17;
+
+/// The largest value under each window, and NaN if there is one. A window wholly on padding gives `f32::MIN`.
+pub fn max_pool(threads: Threads, window: &Window, input: &[f32], out: &mut [f32]) {
+    Sweep {
+        window,
+        input,
+        fold: Fold::Max,
+        filter: &[],
+        multiplier: 1,
+        epilogue: Epilogue::default(),
+    }
+    .run(threads, out);
+}
+
+/// The mean of the values under each window. Padding does not count.
+pub fn average_pool(threads: Threads, window: &Window, input: &[f32], out: &mut [f32]) {
+    Sweep {
+        window,
+        input,
+        fold: Fold::Mean,
+        filter: &[],
+        multiplier: 1,
+        epilogue: Epilogue::default(),
+    }
+    .run(threads, out);
+}
+
+/// Convolves each channel by itself with `multiplier` filters. `filter` is `[rows, columns, channels, multiplier]`.
+pub fn depthwise_convolve(
+    threads: Threads,
+    window: &Window,
+    multiplier: usize,
+    input: &[f32],
+    filter: &[f32],
+    epilogue: Epilogue,
+    out: &mut [f32],
+) {
+    assert_eq!(
+        filter.len(),
+        volume([window.rows.taps, window.columns.taps, window.channels, multiplier])
+    );
+    Sweep { window, input, fold: Fold::Weighted, filter, multiplier, epilogue }.run(threads, out);
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fold {
+    Max,
+    Mean,
+    Weighted,
+}
+
+struct Sweep<'a> {
+    window: &'a Window,
+    input: &'a [f32],
+    fold: Fold,
+    filter: &'a [f32],
+    multiplier: usize,
+    epilogue: Epilogue<'a>,
+}
+
+/// The taps of one output pixel that fall on the image: their counts, the first of them, and the steps between them.
+#[derive(Clone, Copy)]
+struct Taps {
+    rows: usize,
+    columns: usize,
+    input: *const f32,
+    input_steps: [usize; 2],
+    filter: *const f32,
+    filter_steps: [usize; 2],
+}
+
+impl Sweep<'_> {
+    fn run(&self, threads: Threads, out: &mut [f32]) {
+        let Window { rows, columns, channels, .. } = *self.window;
+        let out_channels = volume([channels, self.multiplier]);
+        self.window.check(self.input, out, out_channels);
+        self.epilogue.check(out_channels, out.len());
+        let pixel_work =
+            volume([rows.taps.min(rows.input), columns.taps.min(columns.input), out_channels]);
+        threads.for_each_chunk(
+            out,
+            TASK_WORK.div_ceil(pixel_work.max(1)).saturating_mul(out_channels),
+            |offset, out| {
+                dispatch!(|isa| match self.fold {
+                    Fold::Max => self.pixels(isa, Fold::Max, offset, out),
+                    Fold::Mean => self.pixels(isa, Fold::Mean, offset, out),
+                    Fold::Weighted => self.pixels(isa, Fold::Weighted, offset, out),
+                });
+                if let Some(function) = self.epilogue.function() {
+                    function.apply_in_place(out);
+                }
+            },
+        );
+    }
+
+    /// Fills `out`, which is whole pixels from index `offset` of the output. `fold` is a constant in each copy.
+    #[inline(always)]
+    fn pixels<I: Isa>(&self, isa: I, fold: Fold, mut offset: usize, out: &mut [f32]) {
+        let window = self.window;
+        let out_channels = window.channels * self.multiplier;
+        let input_row = window.columns.input.wrapping_mul(window.channels);
+        // A step too long to be computed is never taken, as it would leave the image.
+        let input_steps = [
+            input_row.wrapping_mul(window.rows.dilation),
+            window.channels.wrapping_mul(window.columns.dilation),
+        ];
+        let filter_steps = [window.columns.taps.wrapping_mul(out_channels), out_channels];
+        let pixels = offset / out_channels..(offset + out.len()) / out_channels;
+        for ([image, row, column], out) in
+            window.positions(pixels).zip(out.chunks_exact_mut(out_channels))
+        {
+            let (row_taps, first_row) = window.rows.reach(row);
+            let (column_taps, first_column) = window.columns.reach(column);
+            let first_weight = if fold == Fold::Weighted {
+                row_taps.start * filter_steps[0] + column_taps.start * out_channels
+            } else {
+                0
+            };
+            let taps = Taps {
+                rows: row_taps.len(),
+                columns: column_taps.len(),
+                input: self.input.as_ptr().wrapping_add(window.input_index(
+                    image,
+                    first_row,
+                    first_column,
+                )),
+                input_steps,
+                filter: self.filter.as_ptr().wrapping_add(first_weight),
+                filter_steps,
+            };
+            // SAFETY: `reach` gives only taps on the image and in the filter, whose lengths `run` has checked.
+            unsafe { self.pixel(isa, fold, taps, offset, out) };
+            offset += out_channels;
+        }
+    }
+
+    /// # Safety
+    /// `taps` must be inside the input and the filter, and `out` must be the pixel at `offset`.
+    #[inline(always)]
+    unsafe fn pixel<I: Isa>(&self, isa: I, fold: Fold, taps: Taps, offset: usize, out: &mut [f32]) {
+        let (len, out, mut first) = (out.len(), out.as_mut_ptr(), 0);
+        macro_rules! bands {
+            ($vectors:literal, $splat:literal, $end:expr, $lanes:expr, $input:expr) => {
+                while first + ($vectors - 1) * I::LANES + $lanes <= $end && first < $end {
+                    let (input, filter) =
+                        (taps.input.wrapping_add($input), taps.filter.wrapping_add(first));
+                    let lanes = $lanes;
+                    // SAFETY: the band ends within the pixel's channels.
+                    unsafe {
+                        let registers = Taps { input, filter, ..taps }
+                            .fold::<I, $vectors, $splat>(isa, fold, lanes);
+                        registers.finish(
+                            &self.epilogue.at(first, offset + first),
+                            out.wrapping_add(first),
+                            0,
+                        );
+                    }
+                    first += ($vectors - 1) * I::LANES + lanes;
+                }
+            };
+        }
+        if fold == Fold::Weighted && self.multiplier > 1 {
+            for channel in 0..self.window.channels {
+                let end = (channel + 1) * self.multiplier;
+                bands!(1, true, end, I::LANES.min(end - first), channel);
+            }
+        } else {
+            bands!(8, false, len, I::LANES, first);
+            bands!(4, false, len, I::LANES, first);
+            bands!(2, false, len, I::LANES, first);
+            bands!(1, false, len, I::LANES.min(len - first), first);
+        }
+    }
+}
+
+impl Taps {
+    /// Folds a band of `V` vectors over the taps. With `SPLAT`, one input channel feeds all of the band.
+    ///
+    /// # Safety
+    /// The band must be readable at each tap of the input, and of the filter if `fold` is weighted.
+    #[inline(always)]
+    unsafe fn fold<I: Isa, const V: usize, const SPLAT: bool>(
+        self,
+        isa: I,
+        fold: Fold,
+        last_lanes: usize,
+    ) -> Registers<I, 1, V> {
+        let mut values = [isa.splat(if fold == Fold::Max { f32::MIN } else { 0.0 }); V];
+        let (mut input_row, mut filter_row) = (self.input, self.filter);
+        for _ in 0..self.rows {
+            let (mut input, mut filter) = (input_row, filter_row);
+            for _ in 0..self.columns {
+                for (v, value) in values.iter_mut().enumerate() {
+                    let (at, lanes) = (v * I::LANES, if v + 1 < V { I::LANES } else { last_lanes });
+                    // SAFETY: the caller's promise.
+                    unsafe {
+                        let x = if SPLAT {
+                            isa.splat(*input)
+                        } else {
+                            isa.read_up_to(input.wrapping_add(at), lanes)
+                        };
+                        *value = match fold {
+                            Fold::Max => isa.maximum(*value, x),
+                            Fold::Mean => isa.add(*value, x),
+                            Fold::Weighted => isa.mul_add(
+                                x,
+                                isa.read_up_to(filter.wrapping_add(at), lanes),
+                                *value,
+                            ),
+                        };
+                    }
+                }
+                (input, filter) = (
+                    input.wrapping_add(self.input_steps[1]),
+                    filter.wrapping_add(self.filter_steps[1]),
+                );
+            }
+            input_row = input_row.wrapping_add(self.input_steps[0]);
+            filter_row = filter_row.wrapping_add(self.filter_steps[0]);
+        }
+        if fold == Fold::Mean {
+            for value in &mut values {
+                *value = isa.div(*value, isa.splat((self.rows * self.columns) as f32));
+            }
+        }
+        Registers { isa, values: [values], last_lanes }
+    }
+}
