@@ -1,1 +1,27 @@
 //! Readers and writers of TensorFlow's file formats.
+
+mod decode;
+mod ports;
+mod read;
+mod tensor;
+mod text;
+pub mod wire;
+mod write;
+
+pub use bytes::Bytes;
+pub use decode::{Decoded, Schema, copy_bytes, decode, encode, read_file, share};
+pub use read::{
+    ImportOptions, add_node, import_graph_def, import_graph_file, read_attr, read_function,
+    read_node,
+};
+pub use tensor::{
+    dtype_from_proto, shape_from_proto, shape_to_proto, tensor_from_proto, tensor_to_proto,
+};
+pub use text::text_to_binary;
+pub use write::{to_graph_def, write_attr, write_function, write_node};
+
+/// The messages of the schema under `proto/`.
+#[allow(clippy::large_enum_variant)]
+pub mod proto {
+    include!(concat!(env!("OUT_DIR"), "/tensorflow.rs"));
+}
