@@ -108,6 +108,7 @@ class Cases:
             tf.compat.v1.disable_control_flow_v2()
         try:
             with tf.Graph().as_default() as graph:
+                _admit_retired(ops)
                 yield steps
         finally:
             tf.compat.v1.enable_control_flow_v2()
@@ -130,6 +131,12 @@ class Cases:
 
 def placeholder(dtype: tf.DType, shape: Sequence[int | None] | None = None) -> tf.Tensor:
     return tf.compat.v1.placeholder(dtype, shape)
+
+
+def _admit_retired(ops: Sequence[str]) -> None:
+    """Dates the default graph from before any of `ops` was retired."""
+    if retired := [v for op in ops if (v := op_def_registry.get(op).deprecation.version)]:
+        tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": min(retired) - 1}))
 
 
 def _one_node(op: str, inputs: Sequence[Any], attrs: Mapping[str, Any], declare: Declare) -> tuple[tf.Operation, Feeds]:

@@ -291,3 +291,37 @@ def calls_by_name(cases: Cases) -> None:
         x = placeholder(tf.float32, [2])
         both = legacy_function.Defun(tf.float32, func_name="both")(lambda v: (v + v, v * v))
         steps.run(both(both(x)[1]), {x: [2, 3]})
+
+
+def references(cases: Cases) -> None:
+    """A write inside a branch or a loop reaches the variable outside."""
+    with cases.graph("RefSwitch", v1_control_flow=True) as steps:
+        total, p = _reference_variable(), placeholder(tf.bool, [])
+        y = tf.cond(p, lambda: tf.compat.v1.assign_add(total, 2.0), lambda: tf.constant(-1.0))
+        steps.run(targets=tf.compat.v1.assign(total, 1.0))
+        for taken in (True, False, True):
+            steps.run(y, {p: taken})
+        steps.run(total)
+    with cases.graph("RefEnter", v1_control_flow=True) as steps:
+        total, n = _reference_variable(), placeholder(tf.int32, [])
+
+        def step(i: Any) -> Any:
+            with tf.control_dependencies([tf.compat.v1.assign_add(total, 2.0)]):
+                return i + 1
+
+        trips = tf.while_loop(lambda i: i < n, step, [0], parallel_iterations=1)
+        steps.run(targets=tf.compat.v1.assign(total, 1.0))
+        for count in (3, 0):
+            steps.run(trips, {n: count})
+            steps.run(total)
+
+
+def _reference_variable() -> Any:
+    return tf.raw_ops.VariableV2(shape=[], dtype=tf.float32)
+
+
+def second_placeholder(cases: Cases) -> None:
+    with cases.graph("PlaceholderV2", exact=True) as steps:
+        x = tf.raw_ops.PlaceholderV2(dtype=tf.int64, shape=[2, None])
+        steps.error(tf.identity(x))
+        steps.run(tf.identity(x), {x: cases.random(tf.int64, [2, 3])})
