@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import TypeAlias
 
 import features
 import numpy as np
 from text import Sentence
 
-Ints = np.typing.NDArray[np.int32]
+Ints: TypeAlias = np.typing.NDArray[np.int32]
 
 
 def by_length(sentences: Iterable[Sentence], size: int) -> Iterator[list[Sentence]]:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable
+from pathlib import Path
 
 import regex
 from faker import Faker
@@ -50,6 +51,7 @@ class Names:
         companies = [stock["name"].removeprefix("The ") for stock in PyTickerSymbols().get_all_stocks()]
         self._companies = _plain(companies + [_LEGAL_FORM.sub("", name) for name in companies])
         self._one_word_companies = [name for name in self._companies if " " not in name]
+        self._well_known = (Path(__file__).parent / "organisations.txt").read_text().splitlines()
         seen = {(k, tuple(s.words[a:b])) for s in labelled for a, b, k in s.entities()}
         self._seen = {
             kind: sorted(list(name) for k, name in seen if k == kind and name[0][0].isupper())
@@ -71,9 +73,9 @@ class Names:
         return self._rng.choice(_LANDMARKS).format(place) if self._rng.random() < 0.06 else place
 
     def _organisation(self) -> str:
-        chance = self._rng.random()
-        if chance < 0.75:
-            return self._rng.choice(self._companies if chance < 0.4 else self._one_word_companies)
+        if self._rng.random() < 0.78:
+            (names,) = self._rng.choices([self._companies, self._one_word_companies, self._well_known], [2, 2, 1])
+            return self._rng.choice(names)
         surname = self._rng.choice(self._rng.choice(self._people)[1])
         place = self._rng.choice(self._rng.choice(self._places))
         return self._rng.choice(_INSTITUTIONS).format(place=place, surname=surname)

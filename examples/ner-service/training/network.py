@@ -1,6 +1,7 @@
 """The BiLSTM-CRF, as a TensorFlow 1 graph with `dynamic_rnn` loops."""
 
 import os
+from typing import TypeAlias
 
 os.environ["TF_USE_LEGACY_KERAS"] = "1"  # Keras 3 has no v1 RNN cells.
 
@@ -12,7 +13,7 @@ from text import TAGS
 v1 = tf.compat.v1
 v1.disable_v2_behavior()
 
-Floats = np.typing.NDArray[np.float32]
+Floats: TypeAlias = np.typing.NDArray[np.float32]
 
 WORD_WIDTH = 40
 _CHARACTER_WIDTH = 16

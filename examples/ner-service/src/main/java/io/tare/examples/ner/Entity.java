@@ -1,0 +1,10 @@
+package io.tare.examples.ner;
+
+/** A name in a text. Offsets count UTF-16 units, as {@link String#substring} takes them. */
+record Entity(String text, Type type, int start, int end) {
+  enum Type {
+    PERSON,
+    PLACE,
+    ORGANISATION
+  }
+}
