@@ -1,0 +1,34 @@
+//! Arithmetic for the types that have no tuned kernel. Integers wrap, as they do in TensorFlow.
+
+use tare_ops_kit::*;
+
+pub trait Number: Element {
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+}
+
+macro_rules! numbers {
+    ($plus:path, $times:path: $($type:ty)*) => {$(
+        impl Number for $type {
+            #[inline]
+            fn plus(self, other: Self) -> Self {
+                $plus(self, other)
+            }
+
+            #[inline]
+            fn times(self, other: Self) -> Self {
+                $times(self, other)
+            }
+        }
+    )*};
+}
+
+numbers!(std::ops::Add::add, std::ops::Mul::mul: f16 bf16 f32 f64 C64 C128);
+numbers!(Self::wrapping_add, Self::wrapping_mul: i8 i16 i32 i64 u8 u16 u32 u64);
+
+/// `sums += factor * terms`.
+pub fn add_multiple<T: Number>(sums: &mut [T], factor: T, terms: &[T]) {
+    for (sum, &term) in sums.iter_mut().zip(terms) {
+        *sum = sum.plus(factor.times(term));
+    }
+}
