@@ -1,1 +1,19 @@
 //! Planning and execution of graphs.
+//!
+//! A [`Session`] turns each distinct [`Request`] into a plan, once: `lower` writes the nodes that it
+//! needs as a flat `Draft`, `passes` simplify that, and `plan` gives it slots and runs it.
+
+mod draft;
+mod eager;
+mod lower;
+mod passes;
+mod plan;
+mod predicate;
+mod request;
+mod session;
+mod shared_graph;
+
+pub use eager::{Eager, EagerOp};
+pub use request::{Request, RunOptions};
+pub use session::Session;
+pub use shared_graph::SharedGraph;

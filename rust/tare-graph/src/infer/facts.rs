@@ -5,7 +5,7 @@ use tare_core::{Account, Charge, DType, Kind, Purse, Result, Tensor};
 use tare_cpu::Threads;
 
 use super::{Fact, Inference, StaticShape};
-use crate::{Cancel, Effect, Graph, Node, NodeId, Port, PortType, Resources, Run, evaluate};
+use crate::{Cancel, Effect, Graph, Node, NodeId, Op, Port, PortType, Resources, Run, evaluate};
 
 /// All that working out one node's values may allocate.
 const EVALUATION_LIMIT: usize = 16 << 10;
@@ -110,9 +110,8 @@ impl Facts {
 
 /// The outputs of a pure node, or none if they can't be had cheaply.
 fn run(node: &Node, inputs: &[Tensor], outputs: usize, purse: &Purse) -> Vec<Tensor> {
-    let Some(op) = node.known_op().ok().filter(|op| op.def().effect == Effect::Pure) else {
-        return Vec::new();
-    };
+    let is_fixed = |op: &&Op| op.def().effect == Effect::Pure && !is_meant_to_be_fed(op);
+    let Some(op) = node.known_op().ok().filter(is_fixed) else { return Vec::new() };
     let account = purse.account().run();
     account.set_limit(Some(EVALUATION_LIMIT));
     let run = Run {
@@ -137,4 +136,8 @@ fn tensor_of_ints(fact: &Fact, dtype: DType, purse: &Purse) -> Option<Tensor> {
         }
         _ => None,
     }
+}
+
+fn is_meant_to_be_fed(op: &Op) -> bool {
+    op.name() == "PlaceholderWithDefault"
 }

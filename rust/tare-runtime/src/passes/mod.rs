@@ -1,0 +1,19 @@
+//! Rewrites of a draft that keep its results. Each pass is a file.
+
+mod fold;
+mod freeze;
+mod invariants;
+mod prune;
+
+use tare_core::Result;
+
+use crate::draft::Draft;
+
+pub fn simplify(draft: &mut Draft<'_>) -> Result<()> {
+    invariants::forward(draft)?;
+    prune::prune(draft)?;
+    fold::bind_handles(draft)?;
+    freeze::freeze(draft)?;
+    fold::fold(draft)?;
+    prune::prune(draft)
+}

@@ -1,0 +1,103 @@
+//! A session's plans, by request. Finding one takes no lock, and the least recently used goes when
+//! there are too many.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use arc_swap::ArcSwap;
+use tare_core::Result;
+use tare_graph::{NodeId, Port, Resources};
+
+use super::Plan;
+use crate::Request;
+
+const MAX_PLANS: usize = 64;
+
+#[derive(Default)]
+pub struct PlanCache {
+    entries: ArcSwap<Vec<Arc<Entry>>>,
+    /// Held while the entries change, so that racing first runs make one plan between them.
+    planning: Mutex<()>,
+    /// Ticks when a plan is made. That is when recency matters, and between ticks runs only read.
+    clock: AtomicU64,
+}
+
+struct Entry {
+    feeds: Box<[Port]>,
+    fetches: Box<[Port]>,
+    targets: Box<[NodeId]>,
+    plan: Arc<Plan>,
+    last_used: AtomicU64,
+}
+
+impl Entry {
+    fn request(&self) -> Request<'_> {
+        Request { feeds: &self.feeds, fetches: &self.fetches, targets: &self.targets }
+    }
+
+    fn is_current(&self, resources: &Resources) -> bool {
+        self.plan.frozen_at.is_none_or(|thaws| thaws == resources.thaws())
+    }
+}
+
+impl PlanCache {
+    pub fn get_or_make(
+        &self,
+        request: Request<'_>,
+        resources: &Resources,
+        make: impl FnOnce() -> Result<Plan>,
+    ) -> Result<Arc<Plan>> {
+        if let Some(plan) = self.find(request, resources) {
+            return Ok(plan);
+        }
+        let _planning = self.lock();
+        if let Some(plan) = self.find(request, resources) {
+            return Ok(plan);
+        }
+        self.retain(|entry| entry.is_current(resources));
+        let plan = Arc::new(make()?);
+        let mut entries = Vec::clone(&self.entries.load());
+        entries.sort_by_cached_key(|entry| std::cmp::Reverse(entry.last_used.load(Relaxed)));
+        entries.truncate(MAX_PLANS - 1);
+        let entry = Entry {
+            feeds: request.feeds.into(),
+            fetches: request.fetches.into(),
+            targets: request.targets.into(),
+            plan: plan.clone(),
+            last_used: AtomicU64::new(self.clock.fetch_add(1, Relaxed)),
+        };
+        entries.insert(0, Arc::new(entry));
+        self.entries.store(Arc::new(entries));
+        Ok(plan)
+    }
+
+    /// Frees the plans that took a variable for a constant before it was written.
+    pub fn drop_stale(&self, resources: &Resources) {
+        let _planning = self.lock();
+        self.retain(|entry| entry.is_current(resources));
+    }
+
+    pub fn clear(&self) {
+        let _planning = self.lock();
+        self.retain(|_| false);
+    }
+
+    fn find(&self, request: Request<'_>, resources: &Resources) -> Option<Arc<Plan>> {
+        let entries = self.entries.load();
+        let entry = entries.iter().find(|entry| entry.request() == request)?;
+        let now = self.clock.load(Relaxed);
+        if entry.last_used.load(Relaxed) != now {
+            entry.last_used.store(now, Relaxed);
+        }
+        entry.is_current(resources).then(|| entry.plan.clone())
+    }
+
+    fn retain(&self, keep: impl Fn(&Entry) -> bool) {
+        let kept = self.entries.load().iter().filter(|entry| keep(entry)).cloned().collect();
+        self.entries.store(Arc::new(kept));
+    }
+
+    fn lock(&self) -> MutexGuard<'_, ()> {
+        self.planning.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,143 @@
+//! Runs a plan: one loop over its steps, with jumps for control flow, and no recursion.
+
+use smallvec::SmallVec;
+use tare_core::{Bool, ChargedVec, Error, Purse, Result, Tensor, ensure, error};
+use tare_graph::{Ctx, Input, Run, Slots, Variable};
+
+use super::{Feed, Fetch, FetchSource, Plan, Step, Work, not_taken};
+use crate::predicate::is_true;
+
+impl Plan {
+    /// `results` takes over the fetched tensors.
+    pub fn execute(
+        &self,
+        feeds: Vec<Tensor>,
+        run: &Run<'_>,
+        results: &Purse,
+    ) -> Result<Vec<Tensor>> {
+        let mut values = ChargedVec::with_capacity(self.slots, run.purse, "the run's slots")?;
+        values.resize(self.slots, None)?;
+        let mut slots = Slots { values: &mut values, constants: &self.constants };
+        let (given, wanted) = (feeds.len(), self.feeds.len());
+        ensure!(given == wanted, "the run has {wanted} feeds, but was given {given} tensors");
+        for (feed, value) in self.feeds.iter().zip(feeds) {
+            slots.set(feed.slot, Some(feed.admit(value)?));
+        }
+
+        let mut at = 0;
+        while let Some(step) = self.steps.get(at) {
+            let is_dead = step.guards.iter().any(|guard| slots.values[guard.0 as usize].is_none());
+            at = if is_dead {
+                step.release(&mut slots);
+                step.skip_to
+            } else {
+                step.run(at + 1, &mut slots, run).map_err(|error| step.node.blame(error))?
+            };
+        }
+
+        let fetched = self.fetches.iter().map(|fetch| fetch.read(&slots, run.purse));
+        let fetched = fetched.collect::<Result<Vec<_>>>()?;
+        drop(values);
+        let hand_over = |(value, fetch): (Tensor, &Fetch)| {
+            value.into_exclusive(results).map_err(|error| fetch.node.blame(error))
+        };
+        fetched.into_iter().zip(&self.fetches).map(hand_over).collect()
+    }
+}
+
+impl Feed {
+    fn admit(&self, value: Tensor) -> Result<Tensor> {
+        let (name, output, dtype) =
+            (&self.node.name, self.output, self.dtype.unwrap_or(value.dtype()));
+        ensure!(dtype == value.dtype(), "'{name}:{output}' takes {dtype}, but was fed {value}");
+        Ok(value)
+    }
+}
+
+impl Fetch {
+    /// A variable gives the value that it has when the run ends.
+    fn read(&self, slots: &Slots<'_>, purse: &Purse) -> Result<Tensor> {
+        let blame = |error| self.node.blame(error);
+        let value = match &self.source {
+            FetchSource::Slot(slot) => slots.values[slot.0 as usize].clone(),
+            FetchSource::Weight(weight) => Some(weight.read(purse).map_err(blame)?),
+        };
+        let value = value.ok_or_else(|| not_taken(&self.node))?;
+        match value.object::<Variable>() {
+            Some(variable) => variable.read(purse).map_err(blame),
+            None => Ok(value),
+        }
+    }
+}
+
+impl Step {
+    /// Does the step's work, frees what dies with it, and gives the position of the next step.
+    #[inline]
+    fn run(&self, following: usize, slots: &mut Slots<'_>, run: &Run<'_>) -> Result<usize> {
+        let mut next = following;
+        match &self.work {
+            Work::Kernel(kernel) => {
+                let slots = Slots { values: slots.values, constants: slots.constants };
+                Ctx::call(&**kernel, slots, &self.inputs, &self.outputs, run)?;
+            }
+            Work::Move { next } => {
+                run.cancel.check()?;
+                return self.hand_on(&self.inputs, slots).map(|()| *next);
+            }
+            Work::Test { exit } if !is_true(self.first_input(slots)?)? => {
+                return self.hand_on(&self.inputs[1..], slots).map(|()| *exit);
+            }
+            Work::Test { .. } => {}
+            Work::Choose { selector, arms } => {
+                next = arms[selector.pick(self.first_input(slots)?, arms.len())?];
+            }
+            Work::Switch => {
+                let pred = slots.get(self.inputs[1].source).ok_or_else(dead_input)?;
+                ensure!(pred.rank() == 0, "the predicate must be a scalar, but is {pred}");
+                let taken = usize::from(pred.value::<Bool>()?.get());
+                let data = slots.take(self.inputs[0]);
+                slots.set(self.outputs[taken], data);
+            }
+            Work::Merge(positions) => {
+                let mut inputs = self.inputs.iter().zip(positions);
+                if let Some((data, at)) =
+                    inputs.find_map(|(&input, &at)| Some((slots.take(input)?, at)))
+                {
+                    slots.set(self.outputs[0], Some(data));
+                    slots.set(self.outputs[1], Some(Tensor::scalar(at)));
+                }
+            }
+            Work::Fail(error) => return Err(error.clone()),
+        }
+        self.release(slots);
+        Ok(next)
+    }
+
+    /// Reads all inputs before it writes any output, since a loop's next values may be its current
+    /// ones in another order.
+    fn hand_on(&self, inputs: &[Input], slots: &mut Slots<'_>) -> Result<()> {
+        let mut values = SmallVec::<[Tensor; 8]>::new();
+        for &input in inputs {
+            values.push(slots.take(input).ok_or_else(dead_input)?);
+        }
+        self.release(slots);
+        self.outputs
+            .iter()
+            .zip(values.drain(..))
+            .for_each(|(&to, value)| slots.set(to, Some(value)));
+        Ok(())
+    }
+
+    fn first_input<'s>(&self, slots: &'s Slots<'_>) -> Result<&'s Tensor> {
+        slots.get(self.inputs[0].source).ok_or_else(dead_input)
+    }
+
+    #[inline]
+    fn release(&self, slots: &mut Slots<'_>) {
+        self.dying.iter().for_each(|slot| slots.values[slot.0 as usize] = None);
+    }
+}
+
+fn dead_input() -> Error {
+    error!("it needs a value from a branch that was not taken")
+}

@@ -1,0 +1,87 @@
+//! A graph, its resources and its plans. Any number of threads may run it at once.
+
+use std::sync::Arc;
+
+use tare_core::{Account, Kind, Result, Tensor};
+use tare_cpu::Threads;
+use tare_graph::{Cancel, Resources, Run};
+
+use crate::plan::{Plan, PlanCache};
+use crate::{Request, RunOptions, SharedGraph, lower, passes};
+
+pub struct Session {
+    graph: Arc<SharedGraph>,
+    resources: Resources,
+    plans: PlanCache,
+}
+
+impl Session {
+    /// `account` pays for the session's variables, tables and plans, and for its runs.
+    pub fn new(graph: Arc<SharedGraph>, account: Account) -> Self {
+        Self { graph, resources: Resources::new(account), plans: PlanCache::default() }
+    }
+
+    pub fn graph(&self) -> &Arc<SharedGraph> {
+        &self.graph
+    }
+
+    pub fn account(&self) -> &Account {
+        self.resources.account()
+    }
+
+    pub fn resources(&self) -> &Resources {
+        &self.resources
+    }
+
+    /// Runs the request with one value for each of its feeds, and gives one tensor for each fetch.
+    /// The results share nothing with the model, the feeds or each other.
+    pub fn run(
+        &self,
+        request: Request<'_>,
+        feeds: Vec<Tensor>,
+        options: &RunOptions<'_>,
+    ) -> Result<Vec<Tensor>> {
+        let plan = self.plan(request, options.cancel)?;
+        let thaws = self.resources.thaws();
+        let account = self.account().run();
+        account.set_limit(options.limit);
+        let stop = || options.cancel.is_stopped();
+        let run = Run {
+            purse: &account.purse(Kind::Activations),
+            resources: &self.resources,
+            cancel: options.cancel,
+            threads: Threads::new(&stop).at_most(options.threads),
+        };
+        let caller = tare_cpu::enter();
+        let results = plan.execute(feeds, &run, options.results);
+        drop(caller);
+        account.settle();
+        if self.resources.thaws() != thaws {
+            self.plans.drop_stale(&self.resources);
+        }
+        results
+    }
+
+    /// Plans a request ahead of its first run, and so finds what is wrong with it now.
+    pub fn prepare(&self, request: Request<'_>) -> Result<()> {
+        self.plan(request, &Cancel::default()).map(drop)
+    }
+
+    /// Frees the plans. Later runs make them again.
+    pub fn forget_plans(&self) {
+        self.plans.clear();
+    }
+
+    /// The steps that a request runs, a line each, for tests and for people who tune a model.
+    pub fn explain(&self, request: Request<'_>) -> Result<String> {
+        Ok(self.plan(request, &Cancel::default())?.to_string())
+    }
+
+    fn plan(&self, request: Request<'_>, cancel: &Cancel) -> Result<Arc<Plan>> {
+        self.plans.get_or_make(request, &self.resources, || {
+            let mut draft = lower::lower(&self.graph.read(), request, &self.resources, cancel)?;
+            passes::simplify(&mut draft)?;
+            Plan::compile(draft)
+        })
+    }
+}
