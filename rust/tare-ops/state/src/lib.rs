@@ -1,1 +1,19 @@
-//! Ops with state: tensor arrays and random streams.
+//! Ops with state: variables, sequences of tensors and random streams.
+
+mod random;
+mod scalars;
+mod sequence;
+
+pub use sequence::TensorList;
+use tare_ops_kit::OpDef;
+
+pub const OPS: &[&[OpDef]] = &[
+    random::multinomial::OPS,
+    random::stateful::OPS,
+    random::stateless::OPS,
+    sequence::array_ops::OPS,
+    sequence::list_creation::OPS,
+    sequence::list_items::OPS,
+    sequence::list_joins::OPS,
+    sequence::stack::OPS,
+];
