@@ -1,0 +1,4 @@
+//! Ops that make a tensor from a few numbers.
+
+pub mod fill;
+pub mod range;
