@@ -1,0 +1,44 @@
+//! Rounding to whole numbers, and telling finite numbers from the rest.
+
+use tare_ops_kit::*;
+
+use crate::declare::*;
+use crate::elementwise::map;
+
+pub const OPS: &[OpDef] = &[
+    unary("Floor(x: T) -> (y: T)", ON_FLOATS)
+        .java("math.Floor")
+        .doc("Rounds down.")
+        .run(map!(|x| floats => x.floor())),
+    unary("Ceil(x: T) -> (y: T)", ON_FLOATS)
+        .java("math.Ceil")
+        .doc("Rounds up.")
+        .run(map!(|x| floats => x.ceil())),
+    unary("Rint(x: T) -> (y: T)", ON_FLOATS)
+        .java("math.Rint")
+        .doc("Rounds to the nearest whole number, and ties to the even one.")
+        .run(round),
+    unary("Round(x: T) -> (y: T)", ON_INEXACT_OR_SIGNED)
+        .java("math.Round")
+        .doc("Rounds to the nearest whole number, and ties to the even one.")
+        .run(round),
+    unary("IsFinite(x: T) -> (y: bool)", ON_FLOATS)
+        .java("math.IsFinite")
+        .doc("Says which elements are neither infinite nor NaN.")
+        .run(map!(|x| floats => Bool::from(x.is_finite()))),
+    unary("IsInf(x: T) -> (y: bool)", ON_FLOATS)
+        .java("math.IsInf")
+        .doc("Says which elements are infinite.")
+        .run(map!(|x| floats => Bool::from(x.is_infinite()))),
+    unary("IsNan(x: T) -> (y: bool)", ON_FLOATS)
+        .java("math.IsNan")
+        .doc("Says which elements are NaN.")
+        .run(map!(|x| floats => Bool::from(x.is_nan()))),
+];
+
+fn round(ctx: &mut Ctx<'_>) -> Result<()> {
+    if ctx.input(0).dtype().is_integer() {
+        return forward(ctx, 0);
+    }
+    map!(|x| floats => x.round_ties_even())(ctx)
+}
