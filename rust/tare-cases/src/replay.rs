@@ -1,0 +1,145 @@
+//! Takes a case from its model's bytes to a verdict.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+use tare_core::{Account, Error, Result, bail, ensure};
+use tare_graph::{Graph, Port, Registry};
+use tare_import::{ImportOptions, import_graph_def, import_graph_file};
+use tare_runtime::{Session, SharedGraph};
+
+use crate::audit::Audit;
+use crate::format::{Case, from_base64, read_cases};
+use crate::lacking::lacking_ops;
+use crate::one_node::OneNode;
+use crate::step::{Bound, check_static_shapes};
+use crate::tally::Outcome;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Input,
+    Output,
+}
+
+/// What a case's steps run on. Dropping it frees all that it holds.
+pub trait Model {
+    fn session(&self) -> &Session;
+
+    /// The tensor that a signature has under `key`.
+    fn port(&self, signature: &str, side: Side, key: &str) -> Result<Port>;
+}
+
+impl Model for Session {
+    fn session(&self) -> &Session {
+        self
+    }
+
+    fn port(&self, signature: &str, _: Side, _: &str) -> Result<Port> {
+        bail!("a GraphDef has no signatures, so none named '{signature}'")
+    }
+}
+
+/// Loads and initializes the SavedModel in a folder, at the account's expense.
+pub type LoadSavedModel = fn(folder: &Path, tags: &[String], &Account) -> Result<Box<dyn Model>>;
+
+pub struct Replayer {
+    registry: &'static Registry,
+    load_saved_model: Option<LoadSavedModel>,
+}
+
+impl Replayer {
+    pub fn new(registry: &'static Registry) -> Self {
+        Self { registry, load_saved_model: None }
+    }
+
+    /// Without a loader, the cases of SavedModels count as needing something that is lacking.
+    pub fn with_saved_models(self, load: LoadSavedModel) -> Self {
+        Self { load_saved_model: Some(load), ..self }
+    }
+
+    /// Reports each case by its name. What can't be read is a failure under the file's name.
+    pub fn replay_file(&self, path: &Path, report: &mut dyn FnMut(&str, Outcome)) {
+        let file = path.display().to_string();
+        let mut cases = match read_cases(path) {
+            Ok(cases) => cases.peekable(),
+            Err(error) => return report(&file, failed(error)),
+        };
+        if cases.peek().is_none() {
+            report(&file, Outcome::Failed("it has no cases".into()));
+        }
+        for case in cases {
+            match case {
+                Ok(case) => report(&case.name, self.replay(&case)),
+                Err(error) => report(&file, failed(error)),
+            }
+        }
+    }
+
+    pub fn replay(&self, case: &Case) -> Outcome {
+        let audited = || {
+            let audit = Audit::new();
+            let outcome = self.run(case, &audit)?;
+            audit.after_closing().map(|()| outcome)
+        };
+        match catch_unwind(AssertUnwindSafe(audited)) {
+            Ok(outcome) => outcome.unwrap_or_else(failed),
+            Err(panic) => {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
+                Outcome::Failed(format!("panicked: {}", text.unwrap_or("no message")))
+            }
+        }
+    }
+
+    fn run(&self, case: &Case, audit: &Audit) -> Result<Outcome> {
+        ensure!(!case.steps.is_empty(), "it has no steps");
+        let Some(model) = self.load(case, &audit.model).map_err(|error| error.within("loading"))?
+        else {
+            return Ok(Outcome::Lacks(vec!["SavedModel".into()]));
+        };
+        let session = model.session();
+        let in_step =
+            |index: usize| move |error: Error| error.within(format_args!("step {}", index + 1));
+        let steps = case.steps.iter().enumerate();
+        let steps =
+            steps.map(|(index, step)| Bound::new(case, step, &*model).map_err(in_step(index)));
+        let steps = steps.collect::<Result<Vec<_>>>()?;
+
+        let lacking = lacking_ops(&session.graph().read(), &steps);
+        if !lacking.is_empty() {
+            return Ok(Outcome::Lacks(lacking));
+        }
+        for (index, step) in steps.iter().enumerate() {
+            step.run(session, audit).map_err(in_step(index))?;
+        }
+        if let Some(one_node) = OneNode::find(&session.graph().read(), &steps) {
+            one_node.replay(&steps, self.registry, audit)?;
+        }
+        check_static_shapes(case, session.graph())?;
+        Ok(Outcome::Passed)
+    }
+
+    fn load(&self, case: &Case, account: &Account) -> Result<Option<Box<dyn Model>>> {
+        let (mut graph, options) = (Graph::new(account), ImportOptions::default());
+        match (&case.graph, &case.graph_file, &case.saved_model) {
+            (Some(base64), None, None) => {
+                import_graph_def(&mut graph, self.registry, &from_base64(base64)?.into(), options)?
+            }
+            (None, Some(path), None) => {
+                import_graph_file(&mut graph, self.registry, path, options)?
+            }
+            (None, None, Some(folder)) => {
+                return self
+                    .load_saved_model
+                    .map(|load| load(folder, &case.tags, account))
+                    .transpose();
+            }
+            _ => bail!("a case has exactly one of graph, graph_file and saved_model"),
+        };
+        Ok(Some(Box::new(Session::new(SharedGraph::new(graph), account.clone()))))
+    }
+}
+
+fn failed(error: Error) -> Outcome {
+    Outcome::Failed(error.to_string())
+}
