@@ -2,12 +2,13 @@
 //!
 //! `cargo bench -p tare-cpu --features peer --bench gemm [-- M,K,N ...]`
 //!
-//! The contestants take turns, and each one's best time counts, so that other work on the machine matters little.
+//! The contestants take turns, and each one's least processor time counts, so that other work on the machine
+//! matters little.
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
-use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use tare_cpu::{Epilogue, InstructionSet, Matrix, Packed, Right, Threads, gemm, vectorized};
 
 const SHAPES: [[usize; 3]; 5] =
@@ -43,7 +44,7 @@ impl Copies {
 }
 
 fn gflops(multiply_adds: usize, f: impl FnOnce()) -> f64 {
-    let start = Instant::now();
+    let start = ThreadTime::now();
     f();
     2e-9 * multiply_adds as f64 / start.elapsed().as_secs_f64()
 }
@@ -101,7 +102,7 @@ fn compare(shape @ [m, k, n]: [usize; 3]) {
     let ours = |b: Right, out: &mut [f32]| {
         gemm(threads, Matrix::new(&a, m, k), b, Epilogue::default(), out)
     };
-    let repeats = (1usize << 21).div_ceil(m * k * n);
+    let repeats = (1usize << 22).div_ceil(m * k * n);
     let mut best = [0f64; 4];
     for _ in 0..ROUNDS {
         for (contestant, out) in outputs.iter_mut().enumerate() {

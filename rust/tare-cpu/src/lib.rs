@@ -1,7 +1,7 @@
 //! SIMD maths, GEMM, convolution and the thread pool.
 //!
-//! Everything here works on slices and knows no graphs. Nothing allocates in proportion to its input: what scratch a kernel
-//! needs has a fixed size, and is on the stack. Slices of the wrong length are a bug in the caller, and
+//! Everything here works on slices and knows no graphs. Nothing allocates in proportion to its
+//! input: scratch has a small, fixed bound. Slices of the wrong length are a bug in the caller, and
 //! panic. On one machine a kernel gives the same bits whatever the number of threads.
 #![allow(unsafe_code)]
 

@@ -3,7 +3,6 @@
 //! A block of `a` stays in the second level while the panels of `b` pass by. Each panel stays in the first level while
 //! the tiles of that block use it, and they prefetch the next panel between them.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::packed::PANEL;
@@ -13,13 +12,12 @@ use crate::epilogue::TileEpilogue;
 use crate::threads::Disjoint;
 use crate::{Epilogue, Matrix, Threads};
 
-const BLOCK_DEPTH: usize = 256;
+const BLOCK_DEPTH: usize = 384;
 const BLOCK_COLUMNS: usize = 4096;
 const DIRECT_ROWS: usize = 144;
 const GATHERED_ROWS: usize = 72;
 /// The most panels of a plain `b` that are packed at a time.
 const PACKED_PANELS: usize = 3;
-const SCRATCH: usize = BLOCK_DEPTH * (GATHERED_ROWS + PACKED_PANELS * PANEL);
 
 /// A product whose operands, epilogue and output have been checked to fit one another.
 pub(super) struct Product<'a> {
@@ -37,18 +35,6 @@ struct Block {
     rows: Range<usize>,
     depth: Range<usize>,
     columns: Range<usize>,
-}
-
-/// Calls `f` with `len` zeros on the stack. Out of line, so that only the products that need scratch have its frame.
-#[inline(never)]
-fn with_scratch(len: usize, f: &mut dyn FnMut(&mut [f32])) {
-    #[repr(align(64))]
-    struct Aligned([MaybeUninit<f32>; SCRATCH]);
-    let mut scratch = Aligned([const { MaybeUninit::uninit() }; SCRATCH]);
-    let used = &mut scratch.0[..len];
-    used.fill(MaybeUninit::new(0.0));
-    // SAFETY: these floats have just been initialised.
-    f(unsafe { std::slice::from_raw_parts_mut(used.as_mut_ptr().cast(), len) });
 }
 
 impl Product<'_> {
@@ -71,12 +57,15 @@ impl Product<'_> {
             }
             Right::Packed(_) => 0,
         };
-        let mut run = |scratch: &mut [f32]| {
-            let (b_scratch, a_scratch) = scratch.split_at_mut(for_b);
-            // SAFETY: the caller's promise.
-            unsafe { self.blocks(rows.clone(), columns.clone(), a_scratch, b_scratch) }
-        };
-        if for_a + for_b == 0 { run(&mut []) } else { with_scratch(for_a + for_b, &mut run) }
+        let mut scratch =
+            if for_a + for_b == 0 { Vec::new() } else { vec![0.0; for_a + for_b + PANEL] };
+        let start = scratch
+            .as_ptr()
+            .align_offset(PANEL * size_of::<f32>())
+            .min(scratch.len() - for_a - for_b);
+        let (b_scratch, a_scratch) = scratch[start..].split_at_mut(for_b);
+        // SAFETY: the caller's promise.
+        unsafe { self.blocks(rows, columns, a_scratch, b_scratch) }
     }
 
     /// # Safety
@@ -220,8 +209,10 @@ impl Product<'_> {
         let Right::Packed(b) = self.b else { return None };
         let (column, row) = if column < block.columns.end {
             (column, block.depth.start)
+        } else if block.depth.end < self.depth {
+            (block.columns.start, block.depth.end)
         } else {
-            (block.columns.start, if block.depth.end < self.depth { block.depth.end } else { 0 })
+            (if column < b.columns { column } else { 0 }, 0)
         };
         Some(b.data.as_ptr().wrapping_add(column * b.rows + row * PANEL))
     }

@@ -57,7 +57,7 @@ pub(crate) enum Left<'a> {
 
 /// `out = epilogue(a b)`, row after row. If `threads` stops, `out` is left incomplete.
 ///
-/// Needs no scratch but 130 KiB of the stack at most.
+/// With a packed `b` and dense rows in `a` it allocates nothing, and else at most 181 KiB a thread.
 pub fn gemm(threads: Threads, a: Matrix, b: Right, epilogue: Epilogue, out: &mut [f32]) {
     let columns = b.sizes().1;
     assert_eq!(Some(out.len()), a.rows.checked_mul(columns));

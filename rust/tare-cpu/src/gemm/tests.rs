@@ -80,9 +80,9 @@ fn any_sizes_and_layouts_multiply_across_blocks() {
             [3, 0, 4],
             [3, 4, 0],
             [1, 700, 150],
-            [160, 270, 21],
+            [160, 390, 21],
             [2, 3, 4200],
-            [20, 513, 70],
+            [20, 769, 70],
         ];
         let random: Vec<_> =
             (0..60).map(|_| [rng.usize(1..40), rng.usize(1..60), rng.usize(1..70)]).collect();

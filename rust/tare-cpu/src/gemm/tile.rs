@@ -175,8 +175,10 @@ unsafe fn step<I: Isa, const R: usize, const V: usize>(
     a_stride: usize,
     b: &mut Panels,
 ) {
-    for r in 0..R {
-        for v in 0..V {
+    // The shorter side goes innermost, as its values have to wait in the registers that the sums leave free.
+    for outer in 0..if R > V { R } else { V } {
+        for inner in 0..if R > V { V } else { R } {
+            let (r, v) = if R > V { (outer, inner) } else { (inner, outer) };
             let (panel, lane) = (v * I::LANES / PANEL, v * I::LANES % PANEL);
             let is_last = panel == (V - 1) * I::LANES / PANEL;
             let row = if is_last {

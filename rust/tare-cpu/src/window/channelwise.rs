@@ -10,7 +10,7 @@ use crate::{Epilogue, Threads};
 /// Input values that a task visits: about 10 µs of work.
 const TASK_WORK: usize = 1 << 17;
 
-/// The largest value under each window, and NaN if there is one. A window wholly on padding gives `f32::MIN`.
+/// The largest value under each window, and at least `f32::MIN`. NaN is passed over, as in TensorFlow.
 pub fn max_pool(threads: Threads, window: &Window, input: &[f32], out: &mut [f32]) {
     Sweep {
         window,
@@ -211,7 +211,7 @@ impl Taps {
                             isa.read_up_to(input.wrapping_add(at), lanes)
                         };
                         *value = match fold {
-                            Fold::Max => isa.maximum(*value, x),
+                            Fold::Max => isa.greater_of(x, *value),
                             Fold::Mean => isa.add(*value, x),
                             Fold::Weighted => isa.mul_add(
                                 x,
