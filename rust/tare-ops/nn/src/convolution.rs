@@ -109,10 +109,7 @@ impl Kernel for Convolution {
         let [rows, columns, inputs, outputs] = **filter.shape() else {
             bail!("the filter must have rank 4, but is {filter}");
         };
-        ensure!(
-            self.is_depthwise || !filter.is_empty(),
-            "the filter must not be empty, but is {filter}"
-        );
+        ensure!(rows * columns > 0, "the filter must have rows and columns, but is {filter}");
         let groups = self.groups(channels, inputs, Some(outputs))?;
         let outputs = if self.is_depthwise { inputs * outputs } else { outputs };
         let (rows, columns) =
