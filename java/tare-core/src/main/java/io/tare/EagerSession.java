@@ -1,0 +1,163 @@
+package io.tare;
+
+import io.tare.internal.Claim;
+import io.tare.internal.Native;
+import io.tare.internal.NativeLibrary;
+import io.tare.internal.OpType;
+import io.tare.op.OpScope;
+import io.tare.op.Scope;
+import io.tare.proto.ConfigProto;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs each operation as soon as it is built.
+ *
+ * <p>The session owns every value that it computes, and closing it frees them all. A value that
+ * becomes unreachable earlier is freed then, so a long-lived session doesn't grow. Sessions are
+ * cheap enough to open one for each request, and safe to share between threads.
+ */
+public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
+  /** What to do with an input on another device. Tare always moves it, whichever is chosen. */
+  public enum DevicePlacementPolicy {
+    EXPLICIT,
+    WARN,
+    SILENT,
+    SILENT_FOR_INT32
+  }
+
+  /** TensorFlow's options for an eager session. They are accepted, and change no result. */
+  public static final class Options {
+    private Options() {}
+
+    /** Has no effect: an operation has always finished when its builder returns. */
+    public Options async(boolean value) {
+      return this;
+    }
+
+    /** Has no effect: inputs are moved between devices as needed. */
+    public Options devicePlacementPolicy(DevicePlacementPolicy value) {
+      return this;
+    }
+
+    /** Has no effect: {@code tare.threads} sizes the one pool that all sessions share. */
+    public Options config(ConfigProto config) {
+      return this;
+    }
+
+    /** Opens a session, which the caller closes. */
+    public EagerSession build() {
+      return create();
+    }
+  }
+
+  private static final Object DEFAULT_LOCK = new Object();
+  private static volatile @Nullable EagerSession defaultSession;
+
+  private final Claim claim;
+  private final Scope baseScope;
+
+  private EagerSession() {
+    NativeLibrary.require();
+    claim = Claim.open(this, Claim.Kind.EAGER_SESSION, Native.eagerCreate(), 0);
+    baseScope = new OpScope(this);
+  }
+
+  /** Opens a session, which the caller closes. */
+  public static EagerSession create() {
+    return new EagerSession();
+  }
+
+  /** Starts the options for a session. */
+  public static Options options() {
+    return new Options();
+  }
+
+  /** Returns the session behind {@code Ops.create()}, which can't be closed. */
+  public static EagerSession getDefault() {
+    EagerSession session = defaultSession;
+    if (session != null) {
+      return session;
+    }
+    synchronized (DEFAULT_LOCK) {
+      session = defaultSession;
+      return session != null ? session : initDefault(options());
+    }
+  }
+
+  /**
+   * Creates the default session.
+   *
+   * @throws IllegalStateException if it exists already
+   */
+  public static EagerSession initDefault(Options options) {
+    synchronized (DEFAULT_LOCK) {
+      if (defaultSession != null) {
+        throw new IllegalStateException("the default eager session is already initialized");
+      }
+      EagerSession session = options.build();
+      defaultSession = session;
+      return session;
+    }
+  }
+
+  /**
+   * Frees every value that this session computed. Closing twice is harmless.
+   *
+   * @throws IllegalStateException if this is the default session
+   */
+  @Override
+  public void close() {
+    if (this == defaultSession) {
+      throw new IllegalStateException("the default eager session can't be closed");
+    }
+    claim.close();
+  }
+
+  @Override
+  public OperationBuilder opBuilder(String type, String name, Scope scope) {
+    claim.requireOpen();
+    if (!isOpEnabled(type)) {
+      throw new IllegalArgumentException("op " + type + " can be used only in a graph");
+    }
+    return new EagerOperationBuilder(this, OpType.named(type), name);
+  }
+
+  @Override
+  public boolean isOpEnabled(String opType) {
+    return switch (opType) {
+      case "Placeholder", "Variable", "VariableV2", "Assign" -> false;
+      default -> true;
+    };
+  }
+
+  @Override
+  public void checkInput(Operation input) {
+    if (!(input instanceof EagerOperation)) {
+      throw new IllegalArgumentException(
+          "can't use graph operation " + input + " in an eager session");
+    }
+  }
+
+  @Override
+  public Types environmentType() {
+    return Types.EAGER;
+  }
+
+  @Override
+  public Scope baseScope() {
+    return baseScope;
+  }
+
+  @Override
+  public boolean isInitializer(Operation op) {
+    return false;
+  }
+
+  Claim claim() {
+    return claim;
+  }
+
+  long handle() {
+    return claim.handle();
+  }
+}

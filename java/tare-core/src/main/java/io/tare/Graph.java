@@ -1,0 +1,256 @@
+package io.tare;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.tare.exceptions.TFInvalidArgumentException;
+import io.tare.internal.Claim;
+import io.tare.internal.Native;
+import io.tare.internal.NativeLibrary;
+import io.tare.internal.OpType;
+import io.tare.internal.Words;
+import io.tare.op.OpScope;
+import io.tare.op.Scope;
+import io.tare.proto.GraphDef;
+import io.tare.proto.NodeDef;
+import java.io.IOException;
+import java.lang.ref.Reference;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongFunction;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A computation as a graph of operations, which a {@link Session} runs.
+ *
+ * <p>Nodes can be added at any time, from any thread, and are never removed. A graph and its
+ * sessions may be closed in any order; the memory is freed with the last of them.
+ */
+public final class Graph implements ExecutionEnvironment, AutoCloseable {
+  /** Imported nodes whose names start so are initializers, and exports name theirs so. */
+  private static final String INIT = "Init";
+
+  private static final Pattern NODE_NAME = Pattern.compile("[A-Za-z0-9.][A-Za-z0-9_./>-]*");
+
+  private final Claim claim;
+  private final Scope baseScope;
+  private final Initializers initializers = new Initializers();
+
+  /** The nodes that were asked for by name, so that naming one again needs no native call. */
+  private final Map<String, GraphOperation> named = new ConcurrentHashMap<>();
+
+  /** Creates an empty graph. */
+  public Graph() {
+    NativeLibrary.require();
+    claim = Claim.open(this, Claim.Kind.GRAPH, Native.graphCreate(), 0);
+    baseScope = new OpScope(this);
+  }
+
+  /** Like {@link #importGraphDef(GraphDef, String)}, with no prefix. */
+  public void importGraphDef(GraphDef graphDef) {
+    importGraphDef(graphDef, "");
+  }
+
+  /**
+   * Adds the nodes of {@code graphDef}, named {@code prefix/name}. An op that Tare lacks is an
+   * error only for a run that needs it.
+   *
+   * @throws IllegalArgumentException if the definition is invalid; the graph is then unchanged
+   */
+  public void importGraphDef(GraphDef graphDef, String prefix) {
+    if (graphDef == null || prefix == null) {
+      throw new IllegalArgumentException("graphDef and prefix must not be null");
+    }
+    String folder = prefix.isEmpty() || prefix.endsWith("/") ? prefix : prefix + "/";
+    try {
+      Native.graphImport(claim.handle(), graphDef.toByteArray(), prefix.getBytes(UTF_8));
+      for (NodeDef node : graphDef.getNodeList()) {
+        if (node.getName().startsWith(INIT)) {
+          GraphOperation candidate = operation(folder + node.getName());
+          if (candidate != null && !Native.nodeNeedsFeed(claim.handle(), candidate.id())) {
+            initializers.add(candidate.id());
+          }
+        }
+      }
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+    baseScope.refreshNames();
+  }
+
+  /**
+   * Exports the graph. If it has initializers, the export has a node named {@code Init} that runs
+   * them.
+   */
+  public GraphDef toGraphDef() {
+    int[] initializerIds = initializers.from(0);
+    GraphDef.Builder definition = GraphDef.newBuilder();
+    byte[] bytes = ask(Native::graphExport);
+    try {
+      definition.mergeFrom(bytes);
+    } catch (IOException e) {
+      throw new IllegalStateException("the graph can't be held in a GraphDef", e);
+    }
+    NodeDef.Builder init = NodeDef.newBuilder().setOp("NoOp").setName(INIT);
+    for (int id : initializerIds) {
+      String name = node(id).name();
+      if (!name.startsWith(INIT)) {
+        init.addInput("^" + name);
+      }
+    }
+    if (init.getInputCount() > 0) {
+      for (int suffix = 1; operation(init.getName()) != null; suffix++) {
+        init.setName(INIT + "_" + suffix);
+      }
+      definition.addNode(init);
+    }
+    return definition.build();
+  }
+
+  /** Returns the node with that name, or null if there is none. */
+  public @Nullable GraphOperation operation(String name) {
+    return find(name, claim, false);
+  }
+
+  /**
+   * Returns the node with that name.
+   *
+   * @throws IllegalArgumentException if there is none; the message suggests the nearest names
+   */
+  public GraphOperation operationOrThrow(String name) {
+    return operation(name, claim);
+  }
+
+  /** Returns the output named {@code node} or {@code node:index}, or null if there is no node. */
+  public @Nullable Output<?> output(String name) {
+    OutputName parsed = OutputName.parse(name);
+    GraphOperation operation = operation(parsed.node());
+    return operation == null ? null : operation.output(parsed.index());
+  }
+
+  /** Like {@link #output}, but throws as {@link #operationOrThrow} does. */
+  public Output<?> outputOrThrow(String name) {
+    OutputName parsed = OutputName.parse(name);
+    return operationOrThrow(parsed.node()).output(parsed.index());
+  }
+
+  /** Iterates over the nodes that the graph has now. */
+  public Iterator<GraphOperation> operations() {
+    return IntStream.range(0, ask(Native::graphSize)).mapToObj(this::node).iterator();
+  }
+
+  @Override
+  public GraphOperationBuilder opBuilder(String type, String name, Scope scope) {
+    claim.requireOpen();
+    if (!NODE_NAME.matcher(name).matches()) {
+      throw new TFInvalidArgumentException("node name '" + name + "' must match " + NODE_NAME);
+    }
+    return new GraphOperationBuilder(this, OpType.named(type), name, scope);
+  }
+
+  @Override
+  public void checkInput(Operation input) {
+    own(input);
+  }
+
+  @Override
+  public Types environmentType() {
+    return Types.GRAPH;
+  }
+
+  @Override
+  public Scope baseScope() {
+    return baseScope;
+  }
+
+  @Override
+  public boolean isInitializer(Operation op) {
+    return op instanceof GraphOperation node && node.env() == this && initializers.has(node.id());
+  }
+
+  /** Gives up the graph. Sessions that are open on it go on working. Closing twice is harmless. */
+  @Override
+  public void close() {
+    claim.close();
+  }
+
+  /** Calls into the native graph, which can't be collected meanwhile. */
+  <T> T ask(LongFunction<T> call) {
+    try {
+      return call.apply(claim.handle());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  Claim claim() {
+    return claim;
+  }
+
+  Initializers initializers() {
+    return initializers;
+  }
+
+  GraphOperation node(int id) {
+    return describe(id, claim);
+  }
+
+  /** Returns {@code operation} as a node of this graph, or throws. */
+  GraphOperation own(Operation operation) {
+    if (operation instanceof GraphOperation node && node.env() == this) {
+      return node;
+    }
+    String origin = operation.env().isEager() ? "an eager session" : "another graph";
+    throw new IllegalArgumentException("can't use " + operation + " here: it belongs to " + origin);
+  }
+
+  GraphOperation addNode(OpType type, String name, Words node, boolean isInitializer) {
+    try {
+      long graph = claim.handle();
+      int id = Native.graphAdd(graph, type.id(), node.array(), node.size());
+      if (isInitializer) {
+        initializers.add(id);
+      }
+      int outputs = type.hasOneOutput() ? 1 : Native.nodeOutputCount(graph, id);
+      return new GraphOperation(this, id, name, type.name(), outputs);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** Finds a node through this graph's claim, or that of a session, which may outlive it. */
+  GraphOperation operation(String name, Claim holder) {
+    return Objects.requireNonNull(find(name, holder, true));
+  }
+
+  private @Nullable GraphOperation find(String name, Claim holder, boolean required) {
+    try {
+      long handle = holder.handle();
+      GraphOperation operation = named.get(name);
+      if (operation == null) {
+        int id = Native.graphFind(handle, name.getBytes(UTF_8), required);
+        if (id >= 0) {
+          operation = describe(id, holder);
+          named.put(name, operation);
+        }
+      }
+      return operation;
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  private GraphOperation describe(int id, Claim holder) {
+    try {
+      long handle = holder.handle();
+      String name = new String(Native.nodeName(handle, id), UTF_8);
+      String type = new String(Native.nodeType(handle, id), UTF_8);
+      return new GraphOperation(this, id, name, type, Native.nodeOutputCount(handle, id));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+}

@@ -1,0 +1,288 @@
+package io.tare;
+
+import io.tare.internal.Claim;
+import io.tare.internal.Native;
+import io.tare.internal.TensorMemory;
+import io.tare.internal.Words;
+import io.tare.op.Op;
+import io.tare.proto.ConfigProto;
+import io.tare.proto.RunMetadata;
+import io.tare.proto.RunOptions;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a {@link Graph}, and holds its variables and tables.
+ *
+ * <p>Any number of threads may run one session at once.
+ *
+ * <pre>{@code
+ * try (Result result = session.runner().feed("x", x).fetch("y").run()) {
+ *   TFloat32 y = (TFloat32) result.get(0);
+ * }
+ * }</pre>
+ */
+public final class Session implements AutoCloseable {
+  private final Graph graph;
+  private final Claim claim;
+  private final boolean autoInit;
+  private final long defaultTimeoutMillis;
+  private final ReentrantLock initializing = new ReentrantLock();
+
+  /** How many of the graph's initializers have run. */
+  private volatile int initialized;
+
+  /** Opens a session that runs the graph's initializers before its first run. */
+  public Session(Graph graph) {
+    this(graph, true, null);
+  }
+
+  /** Like {@link #Session(Graph, boolean, ConfigProto)}, with automatic initialization. */
+  public Session(Graph graph, @Nullable ConfigProto config) {
+    this(graph, true, config);
+  }
+
+  /** Like {@link #Session(Graph, boolean, ConfigProto)}, with the default configuration. */
+  public Session(Graph graph, boolean autoInit) {
+    this(graph, autoInit, null);
+  }
+
+  /**
+   * Opens a session.
+   *
+   * @param autoInit whether a run first runs any new initializers, or else throws until {@link
+   *     #initialize} has been called
+   * @param config its {@code operation_timeout_in_ms} bounds runs that have no timeout of their
+   *     own; the other options are accepted and have no effect
+   */
+  public Session(Graph graph, boolean autoInit, @Nullable ConfigProto config) {
+    this.graph = graph;
+    this.autoInit = autoInit;
+    this.defaultTimeoutMillis = config == null ? 0 : config.getOperationTimeoutInMs();
+    this.claim = Claim.open(this, Claim.Kind.SESSION, graph.ask(Native::sessionCreate), 0);
+  }
+
+  /** Returns the graph that this session runs. */
+  public Graph graph() {
+    return graph;
+  }
+
+  /** Starts describing a run. */
+  public Runner runner() {
+    return new Runner();
+  }
+
+  /** Runs one node for its effects. */
+  public void run(String opName) {
+    runner().addTarget(opName).run().close();
+  }
+
+  /** Runs one node for its effects. */
+  public void run(Op op) {
+    runner().addTarget(op).run().close();
+  }
+
+  /** Runs those of the graph's initializers that this session has not run yet. */
+  public void initialize() {
+    initialize(false);
+  }
+
+  /** Runs all of the graph's initializers, including those that have run before. */
+  public Session forceInitialize() {
+    initialize(true);
+    return this;
+  }
+
+  /**
+   * Gives up the session, without waiting. Runs in progress finish, and the memory is freed after
+   * the last of them. Results stay valid. Closing twice is harmless.
+   */
+  @Override
+  public void close() {
+    claim.close();
+  }
+
+  private void initialize(boolean again) {
+    initializing.lock();
+    try {
+      claim.requireOpen();
+      int start = again ? 0 : initialized;
+      int[] pending = graph.initializers().from(start);
+      if (pending.length > 0) {
+        Runner runner = new Runner();
+        for (int id : pending) {
+          runner.targets.add(id);
+        }
+        runner.execute();
+        initialized = start + pending.length;
+      }
+    } finally {
+      initializing.unlock();
+    }
+  }
+
+  private void requireInitialized() {
+    if (initialized == graph.initializers().count()) {
+      return;
+    }
+    if (!autoInit) {
+      throw new IllegalStateException(
+          "the graph has initializers that have not run, and autoInit is off;"
+              + " call Session.initialize() first");
+    }
+    initialize();
+  }
+
+  /**
+   * The feeds, fetches and targets of a run. A runner is for one thread, and can run many times.
+   *
+   * <p>An output is named {@code node:index}, or just {@code node} for index 0. A name that the
+   * graph lacks throws {@link IllegalArgumentException}, with the nearest names.
+   */
+  public final class Runner {
+    private final Words feeds = new Words();
+    private final List<TensorMemory> fedTensors = new ArrayList<>();
+    private final Words fetches = new Words();
+    private final Map<String, Integer> keys = new LinkedHashMap<>();
+    private final Words targets = new Words();
+    private @Nullable String fetchedTwice;
+    private long timeoutMillis;
+
+    /** Uses {@code t} in place of an output. The caller still owns and closes it. */
+    public Runner feed(String operation, Tensor t) {
+      OutputName name = OutputName.parse(operation);
+      return feed(name.node(), name.index(), t);
+    }
+
+    /** Like {@link #feed(String, Tensor)}. */
+    public Runner feed(String operation, int index, Tensor t) {
+      return feed(node(operation).output(index), t);
+    }
+
+    /** Like {@link #feed(String, Tensor)}. */
+    public Runner feed(Operand<?> operand, Tensor t) {
+      Output<?> output = operand.asOutput();
+      if (t == null) {
+        throw new NullPointerException("the tensor fed to '" + output.name() + "' is null");
+      }
+      TensorMemory memory = TensorMemory.of(t);
+      feeds.add(endpoint(output));
+      fedTensors.add(memory);
+      return this;
+    }
+
+    /** Asks for an output. Its key in the result is {@code operation}, as written. */
+    public Runner fetch(String operation) {
+      OutputName name = OutputName.parse(operation);
+      return fetchAs(operation, node(name.node()).output(name.index()));
+    }
+
+    /** Asks for an output. Its key in the result is {@code operation:index}. */
+    public Runner fetch(String operation, int index) {
+      return fetch(node(operation).output(index));
+    }
+
+    /** Asks for an output. Its key in the result is {@link Output#name}. */
+    public Runner fetch(Output<?> output) {
+      return fetchAs(output.name(), output);
+    }
+
+    /** Like {@link #fetch(Output)}. */
+    public Runner fetch(Operand<?> operand) {
+      return fetch(operand.asOutput());
+    }
+
+    /** Runs a node for its effects. */
+    public Runner addTarget(String operation) {
+      return addTarget(node(OutputName.parse(operation).node()));
+    }
+
+    /** Runs a node for its effects. */
+    public Runner addTarget(Operation operation) {
+      targets.add(graph.own(operation).id());
+      return this;
+    }
+
+    /** Runs a node for its effects. */
+    public Runner addTarget(Op op) {
+      return addTarget(op.op());
+    }
+
+    /** Sets the options. A run that outlasts {@code timeout_in_ms} stops and throws. */
+    public Runner setOptions(@Nullable RunOptions options) {
+      timeoutMillis = options == null ? 0 : options.getTimeoutInMs();
+      return this;
+    }
+
+    /** Returns whether there is nothing to fetch and nothing to run. */
+    public boolean isEmpty() {
+      return fetches.size() == 0 && targets.size() == 0;
+    }
+
+    /**
+     * Runs the nodes that the fetches and targets need. If it throws, nothing is left to close and
+     * the session is still usable.
+     *
+     * @return the fetched tensors, which the caller closes
+     */
+    public Result run() {
+      return run(null);
+    }
+
+    /** Like {@link #run()}, and the result has {@linkplain Result#getMetadata metadata}. */
+    public Result runAndFetchMetadata() {
+      return run(RunMetadata.getDefaultInstance());
+    }
+
+    private Result run(@Nullable RunMetadata metadata) {
+      if (fetchedTwice != null) {
+        throw new IllegalArgumentException("'" + fetchedTwice + "' is fetched twice");
+      }
+      requireInitialized();
+      return new Result(new LinkedHashMap<>(keys), execute(), metadata);
+    }
+
+    private Tensor[] execute() {
+      try {
+        long session = claim.handle();
+        Words request = new Words(4 + 2 * feeds.size() + fetches.size() + targets.size());
+        request.add(feeds).add(fedTensors.size());
+        for (TensorMemory tensor : fedTensors) {
+          request.add(tensor.handle());
+        }
+        request.add(fetches).add(targets);
+        long timeout = timeoutMillis > 0 ? timeoutMillis : defaultTimeoutMillis;
+        return TensorMemory.adoptAll(
+            Native.sessionRun(session, request.array(), request.size(), timeout));
+      } finally {
+        Reference.reachabilityFence(this);
+      }
+    }
+
+    private Runner fetchAs(String key, Output<?> output) {
+      long endpoint = endpoint(output);
+      if (keys.putIfAbsent(key, fetches.size()) != null) {
+        fetchedTwice = key;
+      }
+      fetches.add(endpoint);
+      return this;
+    }
+
+    private GraphOperation node(String name) {
+      try {
+        return graph.operation(name, claim);
+      } finally {
+        Reference.reachabilityFence(this);
+      }
+    }
+
+    private long endpoint(Output<?> output) {
+      return graph.own(output.op()).endpoint(output.index());
+    }
+  }
+}

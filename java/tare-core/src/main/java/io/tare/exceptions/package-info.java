@@ -1,0 +1,2 @@
+/** What a failed operation throws. */
+package io.tare.exceptions;

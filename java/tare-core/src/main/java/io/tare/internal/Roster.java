@@ -1,0 +1,84 @@
+package io.tare.internal;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Open claims, in a linked list. The garbage collector reports only references that are reachable,
+ * and this is what keeps them so.
+ */
+final class Roster {
+  /** How often a thread that keeps adding claims helps to free collected ones. */
+  private static final int HELP_INTERVAL = 1024;
+
+  private @Nullable Claim first;
+  private int size;
+  private boolean closed;
+
+  /** Returns false, and adds nothing, if the roster is closed. */
+  boolean add(Claim claim) {
+    boolean help;
+    synchronized (this) {
+      if (closed) {
+        return false;
+      }
+      claim.next = first;
+      if (first != null) {
+        first.previous = claim;
+      }
+      first = claim;
+      help = ++size % HELP_INTERVAL == 0;
+    }
+    if (help) {
+      Collector.drain(2 * HELP_INTERVAL);
+    }
+    return true;
+  }
+
+  synchronized void remove(Claim claim) {
+    if (closed) {
+      return;
+    }
+    if (claim.previous == null) {
+      first = claim.next;
+    } else {
+      claim.previous.next = claim.next;
+    }
+    if (claim.next != null) {
+      claim.next.previous = claim.previous;
+    }
+    claim.previous = null;
+    claim.next = null;
+    size--;
+  }
+
+  /** Closes the roster and its claims, and returns the handles that are to be released now. */
+  synchronized Words closeAll() {
+    closed = true;
+    Words handles = new Words(size + 1);
+    while (first != null) {
+      Claim claim = first;
+      first = claim.next;
+      claim.previous = null;
+      claim.next = null;
+      claim.closeInto(handles);
+    }
+    size = 0;
+    return handles;
+  }
+
+  synchronized boolean isEmpty() {
+    return first == null;
+  }
+
+  /** Adds the claims, here or dependent on one here, whose owners have been collected. */
+  synchronized void findOrphans(List<Claim> orphans) {
+    for (Claim claim = first; claim != null; claim = claim.next) {
+      if (claim.refersTo(null)) {
+        orphans.add(claim);
+      } else if (claim.dependents != null) {
+        claim.dependents.findOrphans(orphans);
+      }
+    }
+  }
+}

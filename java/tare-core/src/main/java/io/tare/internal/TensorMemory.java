@@ -1,0 +1,139 @@
+package io.tare.internal;
+
+import io.tare.RawTensor;
+import io.tare.Tensor;
+import io.tare.proto.DataType;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.ndarray.buffer.ByteDataBuffer;
+
+/**
+ * The native memory of a tensor that Java holds, and the owner of its claim. The tensor and all its
+ * slices and buffers refer to this, so it lives as long as any of them.
+ *
+ * <p>It arrives as a record: the handle, the address or 0 if the elements are not plain bytes, the
+ * size in bytes, and a {@link ValueType}.
+ */
+public final class TensorMemory {
+  private static final int RECORD_HEAD = 3;
+
+  private final long address;
+  private final long bytes;
+  private final ValueType type;
+  private final Claim claim;
+
+  /** The eager session that owns this memory, if one does. It must not be collected first. */
+  private final @Nullable Object lender;
+
+  private @Nullable RawTensor raw;
+
+  private TensorMemory(long[] record, int at, @Nullable Object lender, @Nullable Claim loan) {
+    this.address = record[at + 1];
+    this.bytes = record[at + 2];
+    this.type = ValueType.decode(record, at + RECORD_HEAD);
+    this.lender = lender;
+    this.claim =
+        loan == null
+            ? Claim.open(this, Claim.Kind.TENSOR, record[at], bytes)
+            : loan.openDependent(this, record[at]);
+  }
+
+  static TensorMemory adopt(long[] record) {
+    return new TensorMemory(record, 0, null, null);
+  }
+
+  /** The tensors of consecutive records, which the caller now owns. */
+  public static Tensor[] adoptAll(long[] records) {
+    List<Tensor> tensors = new ArrayList<>();
+    for (int at = 0; at < records.length; ) {
+      TensorMemory memory = new TensorMemory(records, at, null, null);
+      tensors.add(memory.asTensor());
+      at += RECORD_HEAD + memory.type.length();
+    }
+    return tensors.toArray(new Tensor[0]);
+  }
+
+  /** The memory of an eager value, which stays its session's. */
+  public static TensorMemory lentBy(Object session, Claim sessionClaim, long value) {
+    return new TensorMemory(Native.tensorLend(value), 0, session, sessionClaim);
+  }
+
+  public static TensorMemory of(Tensor tensor) {
+    return tensor instanceof TypedTensor typed
+        ? typed.memory()
+        : Bridge.get().memory(tensor.asRawTensor());
+  }
+
+  /** A typed tensor, or a raw one if Java has no type for these elements. */
+  public Tensor asTensor() {
+    TensorType tensorType = TensorType.find(dataType());
+    return tensorType == null ? asRawTensor() : TypedTensors.wrap(tensorType, this);
+  }
+
+  public DataType dataType() {
+    return type.dataType();
+  }
+
+  public Shape shape() {
+    return type.shape();
+  }
+
+  public long numBytes() {
+    claim.requireOpen();
+    return bytes;
+  }
+
+  public ByteDataBuffer bytes() {
+    claim.requireOpen();
+    if (address == 0) {
+      throw new UnsupportedOperationException(
+          "the elements of a " + dataType() + " tensor are not plain bytes");
+    }
+    return uncheckedBytes();
+  }
+
+  /** The caller keeps this reachable while it uses the handle. */
+  public long handle() {
+    return claim.handle();
+  }
+
+  public void close() {
+    if (lender == null) {
+      claim.close();
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  NativeBytes uncheckedBytes() {
+    return new NativeBytes(this, address, bytes);
+  }
+
+  RawTensor asRawTensor() {
+    RawTensor tensor = raw;
+    if (tensor == null) {
+      tensor = Bridge.get().rawTensor(this);
+      raw = tensor;
+    }
+    return tensor;
+  }
+
+  byte[] string(long index) {
+    try {
+      return Native.tensorString(handle(), index);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  void pin() {
+    claim.pin();
+  }
+
+  void unpin() {
+    claim.unpin();
+    Reference.reachabilityFence(this);
+  }
+}

@@ -1,0 +1,111 @@
+package io.tare.internal;
+
+import io.tare.Tensor;
+import io.tare.types.family.TType;
+import java.lang.reflect.Array;
+import java.util.function.Consumer;
+import org.tensorflow.ndarray.NdArray;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.ndarray.buffer.DataBuffer;
+import org.tensorflow.ndarray.buffer.DataBuffers;
+
+/**
+ * The factories behind the tensor types' static methods. None leaves a tensor open if it throws.
+ */
+public final class Tensors {
+  private Tensors() {}
+
+  /** A negative {@code size} is not checked. */
+  public static <T extends TType> T zeros(Class<T> type, Shape shape, long size) {
+    TensorType tensorType = TensorType.of(type);
+    long count = elementCount(shape);
+    if (tensorType == TensorType.STRING) {
+      if (size < 0) {
+        throw new IllegalArgumentException(
+            "a string tensor can't be written after it is made; use TString.tensorOf");
+      }
+    } else if (size >= 0 && size / tensorType.width() < count) {
+      throw new IllegalArgumentException(
+          size + " bytes are too few for a " + type.getSimpleName() + " of shape " + shape);
+    }
+    NativeLibrary.require();
+    long[] record = Native.tensorZeros(tensorType.dataType().getNumber(), shape.asArray());
+    return type.cast(TypedTensors.wrap(tensorType, TensorMemory.adopt(record)));
+  }
+
+  public static <T extends Tensor> T fill(T tensor, Consumer<T> initializer) {
+    try {
+      initializer.accept(tensor);
+      return tensor;
+    } catch (Throwable e) {
+      tensor.close();
+      throw e;
+    }
+  }
+
+  public static <E, T extends TType & NdArray<E>> T copyOf(Class<T> type, NdArray<E> src) {
+    return fill(zeros(type, src.shape(), -1), src::copyTo);
+  }
+
+  public static <E, T extends TType & NdArray<E>> T copyOf(
+      Class<T> type, Shape shape, DataBuffer<E> data) {
+    requireEnough(shape, data);
+    return fill(zeros(type, shape, -1), tensor -> tensor.copyFrom(data));
+  }
+
+  /** {@code values} is a primitive array of the type's elements. */
+  @SuppressWarnings("unchecked") // As just said.
+  public static <E, T extends TType & NdArray<E>> T vectorOf(Class<T> type, Object values) {
+    if (values == null) {
+      throw new IllegalArgumentException("the values of a vector must not be null");
+    }
+    return copyOf(type, Shape.of(Array.getLength(values)), (DataBuffer<E>) wrap(values));
+  }
+
+  /** Returns the number of elements, after checking that {@code data} has that many. */
+  static long requireEnough(Shape shape, DataBuffer<?> data) {
+    long count = elementCount(shape);
+    if (data.size() < count) {
+      throw new IllegalArgumentException(
+          "shape " + shape + " has " + count + " elements, but the buffer has " + data.size());
+    }
+    return count;
+  }
+
+  /** {@link Shape#size} overflows silently, and multiplies negative dimensions. */
+  static long elementCount(Shape shape) {
+    if (shape.isUnknown()) {
+      throw new IllegalArgumentException("a tensor's shape must be known");
+    }
+    long count = 1;
+    for (int axis = 0; axis < shape.numDimensions(); axis++) {
+      long dimension = shape.get(axis);
+      if (dimension < 0) {
+        throw new IllegalArgumentException(
+            "a tensor's dimensions must be known and not negative, but its shape is " + shape);
+      }
+      if (dimension > 0 && count > Long.MAX_VALUE / dimension) {
+        throw new IllegalArgumentException("shape " + shape + " has too many elements to count");
+      }
+      count *= dimension;
+    }
+    return count;
+  }
+
+  private static DataBuffer<?> wrap(Object array) {
+    if (array instanceof float[] floats) {
+      return DataBuffers.of(floats, true, false);
+    } else if (array instanceof int[] ints) {
+      return DataBuffers.of(ints, true, false);
+    } else if (array instanceof long[] longs) {
+      return DataBuffers.of(longs, true, false);
+    } else if (array instanceof double[] doubles) {
+      return DataBuffers.of(doubles, true, false);
+    } else if (array instanceof byte[] bytes) {
+      return DataBuffers.of(bytes, true, false);
+    } else if (array instanceof short[] shorts) {
+      return DataBuffers.of(shorts, true, false);
+    }
+    return DataBuffers.of((boolean[]) array, true, false);
+  }
+}

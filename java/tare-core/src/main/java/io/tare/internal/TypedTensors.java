@@ -1,0 +1,171 @@
+package io.tare.internal;
+
+import io.tare.types.TBfloat16;
+import io.tare.types.TBool;
+import io.tare.types.TFloat16;
+import io.tare.types.TFloat32;
+import io.tare.types.TFloat64;
+import io.tare.types.TInt32;
+import io.tare.types.TInt64;
+import io.tare.types.TUint16;
+import io.tare.types.TUint8;
+import java.nio.charset.StandardCharsets;
+import org.tensorflow.ndarray.buffer.layout.DataLayouts;
+import org.tensorflow.ndarray.impl.dense.BooleanDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.ByteDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.DoubleDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.FloatDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.IntDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.LongDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.ShortDenseNdArray;
+
+/** The classes behind the numeric tensor types: the array library's dense arrays on our buffers. */
+final class TypedTensors {
+  private TypedTensors() {}
+
+  static TypedTensor wrap(TensorType type, TensorMemory memory) {
+    return switch (type) {
+      case FLOAT32 -> new Float32Tensor(memory);
+      case FLOAT64 -> new Float64Tensor(memory);
+      case FLOAT16 -> new Float16Tensor(memory);
+      case BFLOAT16 -> new Bfloat16Tensor(memory);
+      case INT32 -> new Int32Tensor(memory);
+      case INT64 -> new Int64Tensor(memory);
+      case UINT8 -> new Uint8Tensor(memory);
+      case UINT16 -> new Uint16Tensor(memory);
+      case BOOL -> new BoolTensor(memory);
+      case STRING -> new StringTensor(memory, StandardCharsets.UTF_8);
+    };
+  }
+
+  private static final class Float32Tensor extends FloatDenseNdArray
+      implements TFloat32, TypedTensor {
+    private final TensorMemory memory;
+
+    Float32Tensor(TensorMemory memory) {
+      super(memory.uncheckedBytes().asFloats(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Float64Tensor extends DoubleDenseNdArray
+      implements TFloat64, TypedTensor {
+    private final TensorMemory memory;
+
+    Float64Tensor(TensorMemory memory) {
+      super(memory.uncheckedBytes().asDoubles(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Float16Tensor extends FloatDenseNdArray
+      implements TFloat16, TypedTensor {
+    private final TensorMemory memory;
+
+    Float16Tensor(TensorMemory memory) {
+      super(DataLayouts.FLOAT16.applyTo(memory.uncheckedBytes().asShorts()), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Bfloat16Tensor extends FloatDenseNdArray
+      implements TBfloat16, TypedTensor {
+    private final TensorMemory memory;
+
+    Bfloat16Tensor(TensorMemory memory) {
+      super(DataLayouts.BFLOAT16.applyTo(memory.uncheckedBytes().asShorts()), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Int32Tensor extends IntDenseNdArray implements TInt32, TypedTensor {
+    private final TensorMemory memory;
+
+    Int32Tensor(TensorMemory memory) {
+      super(memory.uncheckedBytes().asInts(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Int64Tensor extends LongDenseNdArray implements TInt64, TypedTensor {
+    private final TensorMemory memory;
+
+    Int64Tensor(TensorMemory memory) {
+      super(memory.uncheckedBytes().asLongs(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Uint8Tensor extends ByteDenseNdArray implements TUint8, TypedTensor {
+    private final TensorMemory memory;
+
+    Uint8Tensor(TensorMemory memory) {
+      super(memory.uncheckedBytes(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class Uint16Tensor extends ShortDenseNdArray
+      implements TUint16, TypedTensor {
+    private final TensorMemory memory;
+
+    Uint16Tensor(TensorMemory memory) {
+      super(memory.uncheckedBytes().asShorts(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+
+  private static final class BoolTensor extends BooleanDenseNdArray implements TBool, TypedTensor {
+    private final TensorMemory memory;
+
+    BoolTensor(TensorMemory memory) {
+      super(memory.uncheckedBytes().asBooleans(), memory.shape());
+      this.memory = memory;
+    }
+
+    @Override
+    public TensorMemory memory() {
+      return memory;
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Who holds native memory, and how much. */
+package io.tare.memory;

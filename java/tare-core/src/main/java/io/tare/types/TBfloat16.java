@@ -1,0 +1,45 @@
+package io.tare.types;
+
+import io.tare.Tensor;
+import io.tare.internal.Tensors;
+import io.tare.types.family.TFloating;
+import java.util.function.Consumer;
+import org.tensorflow.ndarray.FloatNdArray;
+import org.tensorflow.ndarray.NdArray;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.ndarray.buffer.FloatDataBuffer;
+
+/** A tensor of bfloat16 numbers, read and written as {@code float}. */
+public interface TBfloat16 extends FloatNdArray, TFloating {
+  /** Allocates a scalar. */
+  static TBfloat16 scalarOf(float value) {
+    TBfloat16 tensor = tensorOf(Shape.scalar());
+    tensor.setFloat(value);
+    return tensor;
+  }
+
+  /** Allocates a vector. */
+  static TBfloat16 vectorOf(float... values) {
+    return Tensors.vectorOf(TBfloat16.class, values);
+  }
+
+  /** Allocates a copy of {@code src}. */
+  static TBfloat16 tensorOf(NdArray<Float> src) {
+    return Tensors.copyOf(TBfloat16.class, src);
+  }
+
+  /** Allocates a tensor of zeros. */
+  static TBfloat16 tensorOf(Shape shape) {
+    return Tensor.of(TBfloat16.class, shape);
+  }
+
+  /** Allocates a tensor, and fills it from the start of {@code data} in row-major order. */
+  static TBfloat16 tensorOf(Shape shape, FloatDataBuffer data) {
+    return Tensors.copyOf(TBfloat16.class, shape, data);
+  }
+
+  /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
+  static TBfloat16 tensorOf(Shape shape, Consumer<TBfloat16> dataInit) {
+    return Tensor.of(TBfloat16.class, shape, dataInit);
+  }
+}

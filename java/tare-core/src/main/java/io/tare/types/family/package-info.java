@@ -1,0 +1,2 @@
+/** Families of tensor types, which bound the types that an op accepts. */
+package io.tare.types.family;

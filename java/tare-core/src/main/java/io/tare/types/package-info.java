@@ -1,0 +1,2 @@
+/** The tensor types, one for each element type. */
+package io.tare.types;

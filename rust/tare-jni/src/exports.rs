@@ -1,0 +1,76 @@
+//! The native methods of `io.tare.internal.Native`, in its order, and the function behind each.
+
+use jni::EnvUnowned;
+use jni::objects::{JByteArray, JByteBuffer, JClass, JLongArray, JObject, JObjectArray};
+use jni::sys::{jint, jlong};
+
+use crate::{eager, entry, graph, node, ops, process, session, tensor};
+
+type Bytes<'j> = JByteArray<'j>;
+type Longs<'j> = JLongArray<'j>;
+
+macro_rules! exports {
+    ($j:lifetime; $($name:ident($($arg:ident: $type:ty),*) $(-> $reply:ty)? = $function:path;)+) => {
+        $(#[unsafe(export_name = concat!("Java_io_tare_internal_Native_", stringify!($name)))]
+        #[allow(non_snake_case)]
+        extern "system" fn $name<$j>(
+            mut env: EnvUnowned<$j>,
+            _: JClass<$j>,
+            $($arg: $type),*
+        ) $(-> $reply)? {
+            entry::enter(&mut env, |env| $function(env, $($arg),*))
+        })+
+    };
+}
+
+exports! {
+    'j;
+    start(collector: JClass<'j>, limit: jlong, threads: jint) = process::start;
+    memoryStats() -> Longs<'j> = process::stats;
+    heldBytes() -> jlong = process::held_bytes;
+    isCollectionDue() -> bool = process::is_collection_due;
+    markSurvivors(may_rise: bool) = process::mark_survivors;
+    window(address: jlong, capacity: jint) -> JByteBuffer<'j> = process::window;
+    release(handle: jlong) = process::release;
+    releaseAll(handles: Longs<'j>, count: jint) = process::release_all;
+
+    tensorZeros(dtype: jint, dims: Longs<'j>) -> Longs<'j> = tensor::zeros;
+    tensorOfStrings(dims: Longs<'j>, strings: JObjectArray<'j, Bytes<'j>>) -> Longs<'j>
+        = tensor::of_strings;
+    tensorOfScalar(dtype: jint, bits: jlong) -> jlong = tensor::of_scalar;
+    tensorOfArray(dtype: jint, array: JObject<'j>, len: jint) -> jlong = tensor::of_array;
+    tensorCopy(tensor: jlong) -> jlong = tensor::copy;
+    tensorLend(tensor: jlong) -> Longs<'j> = tensor::lend;
+    tensorType(tensor: jlong) -> Longs<'j> = tensor::value_type;
+    tensorString(tensor: jlong, index: jlong) -> Bytes<'j> = tensor::string;
+
+    opFind(name: Bytes<'j>) -> jint = ops::find;
+    opDescribe(op: jint) -> Bytes<'j> = ops::describe;
+
+    eagerCreate() -> jlong = eager::create;
+    eagerRun(session: jlong, op: jint, words: Longs<'j>, count: jint) -> Longs<'j> = eager::run;
+    eagerRunOne(session: jlong, op: jint, words: Longs<'j>, count: jint) -> jlong = eager::run_one;
+
+    graphCreate() -> jlong = graph::create;
+    graphImport(graph: jlong, definition: Bytes<'j>, prefix: Bytes<'j>) = graph::import;
+    graphExport(graph: jlong) -> Bytes<'j> = graph::export;
+    graphSize(graph: jlong) -> jint = graph::size;
+    graphFind(graph: jlong, name: Bytes<'j>, required: bool) -> jint = graph::find;
+    graphAdd(graph: jlong, op: jint, words: Longs<'j>, count: jint) -> jint = graph::add;
+
+    nodeName(graph: jlong, id: jint) -> Bytes<'j> = node::name;
+    nodeType(graph: jlong, id: jint) -> Bytes<'j> = node::op_name;
+    nodeDevice(graph: jlong, id: jint) -> Bytes<'j> = node::device;
+    nodeOutputCount(graph: jlong, id: jint) -> jint = node::output_count;
+    nodeOutputType(graph: jlong, endpoint: jlong) -> Longs<'j> = node::output_type;
+    nodeInputs(graph: jlong, id: jint) -> Longs<'j> = node::inputs;
+    nodeConsumers(graph: jlong, id: jint) -> Longs<'j> = node::consumers;
+    nodeArgLength(graph: jlong, id: jint, name: Bytes<'j>, input: bool) -> jint = node::arg_length;
+    nodeNeedsFeed(graph: jlong, id: jint) -> bool = node::needs_feed;
+    nodeAttr(graph: jlong, id: jint, name: Bytes<'j>) -> Bytes<'j> = node::attr;
+    nodeTensors(graph: jlong, id: jint, name: Bytes<'j>, list: bool) -> Longs<'j> = node::tensors;
+
+    sessionCreate(graph: jlong) -> jlong = session::create;
+    sessionRun(session: jlong, words: Longs<'j>, count: jint, timeout: jlong) -> Longs<'j>
+        = session::run;
+}
