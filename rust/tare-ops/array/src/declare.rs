@@ -1,5 +1,7 @@
 //! What the declarations and kernels of several families have in common.
 
+use std::ops::Range;
+
 use tare_ops_kit::*;
 
 pub const T: Attr = Attr::dtype("T", ANY);
@@ -21,6 +23,16 @@ pub fn scalar_int(tensor: &Tensor, name: &str) -> Result<i64> {
 pub fn vector_ints(tensor: &Tensor, name: &str) -> Result<Ints> {
     ensure!(tensor.rank() == 1, "{name} must be a vector, but is {tensor}");
     ints(tensor)
+}
+
+/// The shape that an input spells, which must be a vector.
+pub fn shape_input(ctx: &Ctx<'_>, input: usize) -> Result<Shape> {
+    Shape::from_ints(&vector_ints(ctx.input(input), "a list of sizes")?)
+}
+
+/// The inputs of a list, side by side.
+pub fn listed<'a>(ctx: &'a Ctx<'_>, inputs: Range<usize>) -> SmallVec<[&'a Tensor; 8]> {
+    ctx.inputs(inputs).collect()
 }
 
 /// Sizes as a vector of an integer dtype.
@@ -47,9 +59,9 @@ pub fn fact_with(shape: impl Into<StaticShape>, ints: Option<Vec<Option<i64>>>) 
     Fact { ints, ..shape.into().into() }
 }
 
-/// That shape's rank, with no dimension known.
-pub fn same_rank(shape: &StaticShape) -> StaticShape {
-    shape.rank().map_or(StaticShape::UNKNOWN, StaticShape::of_rank)
+/// A shape of which only the rank may be known.
+pub fn ranked(rank: Option<usize>) -> StaticShape {
+    rank.map_or(StaticShape::UNKNOWN, StaticShape::of_rank)
 }
 
 /// That shape with another size along `axis`.

@@ -218,6 +218,8 @@ impl StridedSlice {
         let ones = value.shape()[..extra].iter().take_while(|&&dim| dim == 1).count();
         let value = value.clone().reshaped(&value.shape()[ones..])?;
         let value = broadcast(ctx, &value, self.shape)?;
+        // A broadcast that was cancelled is incomplete.
+        ctx.cancel().check()?;
         write(ctx, &value, &View::whole(&self.view.dims()), target, &self.view)
     }
 }

@@ -43,10 +43,6 @@ pub const OPS: &[OpDef] = &[
         }),
 ];
 
-pub fn listed<'a>(ctx: &'a Ctx<'_>, inputs: Range<usize>) -> SmallVec<[&'a Tensor; 8]> {
-    ctx.inputs(inputs).collect()
-}
-
 fn concat(ctx: &mut Ctx<'_>, values: Range<usize>, axis: usize) -> Result<()> {
     let axis = ctx.input(axis);
     ensure!(axis.rank() <= 1, "the axis must be a scalar, but is {axis}");

@@ -3,5 +3,6 @@
 pub mod concat;
 pub mod gather;
 pub mod reverse;
+pub mod scatter;
 pub mod slice;
 pub mod split;

@@ -13,7 +13,7 @@ pub const OPS: &[OpDef] = &[
         .doc("Reverses a tensor along the axes for which `dims` is true.")
         .shape(|op| {
             let [rank] = op.input(1).with_rank()?;
-            op.output(op.input(0).merge(&rank.map_or(StaticShape::UNKNOWN, StaticShape::of_rank))?)
+            op.output(op.input(0).merge(&ranked(rank))?)
         })
         .run(reverse),
     OpDef::new("ReverseV2(tensor: T, axis: Tidx) -> (output: T)")

@@ -80,7 +80,7 @@ fn slice(ctx: &mut Ctx<'_>) -> Result<()> {
 
 fn slice_shape(op: &mut Inference<'_>) -> Result<()> {
     let [rank] = op.input(1).merge(op.input(2))?.with_rank()?;
-    let input = op.input(0).merge(&rank.map_or(StaticShape::UNKNOWN, StaticShape::of_rank))?;
+    let input = op.input(0).merge(&ranked(rank))?;
     let Some(dims) = input.dims() else { return Ok(()) };
     let entry = |input: usize, axis: usize| *op.fact(input).ints.as_ref()?.get(axis)?;
     let len = |axis: usize| match (entry(1, axis), entry(2, axis), dims[axis]) {
@@ -98,7 +98,7 @@ fn slice_shape(op: &mut Inference<'_>) -> Result<()> {
 }
 
 fn strided_slice_grad(ctx: &mut Ctx<'_>, masks: &SliceMasks) -> Result<()> {
-    let (shape, dy) = (Shape::from_ints(&vector_ints(ctx.input(0), "shape")?)?, ctx.input(4));
+    let (shape, dy) = (shape_input(ctx, 0)?, ctx.input(4));
     let mut result = ctx.zeros(dy.dtype(), shape)?;
     let slice = masks.slice(ctx, 1, result.shape())?;
     ensure!(slice.shape() == dy.shape(), "dy is {dy}, but the slice has shape {}", slice.shape());

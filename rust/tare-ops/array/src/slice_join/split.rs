@@ -48,7 +48,7 @@ fn split(ctx: &mut Ctx<'_>) -> Result<()> {
 fn split_shape(op: &mut Inference<'_>) -> Result<()> {
     op.input(0).with_rank::<0>()?;
     let (value, parts) = (op.input(1), op.output_count());
-    let mut shape = same_rank(value);
+    let mut shape = ranked(value.rank());
     if let (Some(axis), Some(dims)) = (op.int(0), value.dims()) {
         let axis = axis_index(axis, dims.len())?;
         shape = with_dim(value, axis, dims[axis].map(|dim| equal_share(dim, parts)).transpose()?);
@@ -91,7 +91,7 @@ fn split_v(ctx: &mut Ctx<'_>) -> Result<()> {
 fn split_v_shape(op: &mut Inference<'_>) -> Result<()> {
     let (value, parts) = (op.input(0), op.output_count());
     let (Some(dims), Some(axis)) = (value.with_rank_at_least(1)?, op.int(2)) else {
-        return (0..parts).try_for_each(|_| op.output(same_rank(value)));
+        return (0..parts).try_for_each(|_| op.output(ranked(value.rank())));
     };
     let axis = axis_index(axis, dims.len())?;
     let Some(sizes) = op.ints(1) else {

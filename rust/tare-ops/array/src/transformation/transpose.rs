@@ -46,8 +46,10 @@ fn conjugate_transpose(ctx: &mut Ctx<'_>) -> Result<()> {
 
 fn transpose_shape(op: &mut Inference<'_>) -> Result<()> {
     let [len] = op.input(1).with_rank()?;
-    let x = op.input(0).merge(&len.map_or(StaticShape::UNKNOWN, StaticShape::of_rank))?;
-    let (Some(dims), Some(perm)) = (x.dims(), op.ints(1)) else { return op.output(same_rank(&x)) };
+    let x = op.input(0).merge(&ranked(len))?;
+    let (Some(dims), Some(perm)) = (x.dims(), op.ints(1)) else {
+        return op.output(ranked(x.rank()));
+    };
     let dim = |&axis| Ok(dims[axis_index(axis, dims.len())?]);
     op.output(perm.iter().map(dim).collect::<Result<Vec<_>>>()?)
 }
