@@ -104,6 +104,10 @@ impl Graph {
         Ok(())
     }
 
+    pub fn has_function(&self, name: &str) -> bool {
+        self.functions.contains_key(name)
+    }
+
     pub fn function(&self, name: &str) -> Result<&Arc<Function>> {
         self.functions.get(name).ok_or_else(|| {
             let nearest = suggest(name, self.functions.keys().map(String::as_str));

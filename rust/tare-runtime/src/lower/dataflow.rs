@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tare_core::{Bool, DType, Result, error};
-use tare_graph::{Node, Port};
+use tare_graph::{Node, NodeId, Port};
 
 use super::frames::{Frame, FrameId};
 use super::node::Site;
@@ -103,7 +103,7 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn roots(frame: &Frame, condition: tare_graph::NodeId) -> Vec<tare_graph::NodeId> {
+fn roots(frame: &Frame, condition: NodeId) -> Vec<NodeId> {
     let next = frame.variables.iter().map(|variable| variable.next.node);
     [condition]
         .into_iter()

@@ -7,19 +7,21 @@
 mod dataflow;
 mod frames;
 mod functional;
+mod loops;
 mod node;
 mod schedule;
 
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use tare_core::{Result, ensure, error};
+use tare_core::{Error, Result, ensure, error};
 use tare_graph::{Cancel, Graph, Node, NodeId, Port, Resources};
 
 use self::frames::Frames;
+use self::node::Site;
 use self::schedule::{Schedule, Unit};
 use crate::Request;
-use crate::draft::{Draft, Endpoint, Instruction, Value, ValueInfo};
+use crate::draft::{Action, Draft, Endpoint, Instruction, Value, ValueInfo};
 
 /// How deep functions, loops and choices may nest.
 const MAX_NESTING: usize = 64;
@@ -68,7 +70,7 @@ fn add_feeds(draft: &mut Draft<'_>, graph: &Graph, ports: &[Port]) -> Result<Has
     Ok(fed)
 }
 
-fn no_such_output(node: &Node, port: Port, outputs: usize) -> tare_core::Error {
+fn no_such_output(node: &Node, port: Port, outputs: usize) -> Error {
     error!("{node} has no output {}; it has {outputs}", port.index)
 }
 
@@ -156,7 +158,7 @@ impl Lowering<'_, '_> {
             targets.iter().copied().filter(|&id| !scope.is_fed_placeholder(id)).collect();
         let roots: Vec<_> = wanted.map(|port| port.node).chain(targets.iter().copied()).collect();
         let reached = schedule::reach(scope, &roots);
-        self.nodes += reached.len();
+        self.nodes += reached.len() + 1;
         ensure!(self.nodes <= MAX_NODES, "the run needs more than {MAX_NODES} nodes once inlined");
         self.draft.make_room(reached.len())?;
         scope.frames = Frames::find(scope, &reached, &roots)?;
@@ -194,6 +196,10 @@ impl Lowering<'_, '_> {
         self.definers.extend(instruction.outputs.iter().map(|&output| (output, at)));
         self.draft.instructions.push(instruction);
         at
+    }
+
+    fn bracket(&mut self, site: &Site<'_>, action: Action) {
+        self.emit(Instruction::new(action, site.node, Vec::new(), Vec::new()));
     }
 
     fn pin(&mut self, lowered: &Lowered) {

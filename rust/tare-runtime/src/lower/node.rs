@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use tare_core::{Error, Result, ensure, error};
-use tare_graph::{Node, NodeId, NodeOp, Weight};
+use tare_core::{DType, Error, Result, ensure, error};
+use tare_graph::{Node, NodeId, NodeOp, StaticShape, Weight};
 
 use super::frames::Role;
 use super::{Lowered, Lowering, Scope};
@@ -56,6 +56,9 @@ impl Lowering<'_, '_> {
             NodeOp::Argument(position) => {
                 let argument = scope.arguments.get(position as usize);
                 Ok(Lowered::of([*argument.ok_or_else(|| error!("{node} is not given"))?]))
+            }
+            NodeOp::Unknown(ref name) if self.library.has_function(name) => {
+                self.call_by_name(&mut site)
             }
             _ => match self.check(&mut site) {
                 Ok(()) => self.operation(&site),
@@ -177,7 +180,7 @@ impl Lowering<'_, '_> {
 }
 
 fn unfed(node: &Node) -> Error {
-    let dtype = node.attr::<tare_core::DType>("dtype").map_or("", |dtype| dtype.name());
-    let shape = node.attr::<tare_graph::StaticShape>("shape").unwrap_or_default();
+    let dtype = node.attr::<DType>("dtype").map_or("", |dtype| dtype.name());
+    let shape = node.attr::<StaticShape>("shape").unwrap_or_default();
     error!("you must feed a value for this placeholder, with dtype {dtype} and shape {shape}")
 }

@@ -33,7 +33,7 @@ pub fn check(draft: &mut Draft<'_>) -> Result<()> {
 }
 
 fn is_lacking(instruction: &Instruction) -> bool {
-    matches!(instruction.node.op, NodeOp::Unknown(_))
+    matches!((&instruction.action, &instruction.node.op), (Action::Fail(_), NodeOp::Unknown(_)))
 }
 
 /// One error that lists every op of the draft that Tare lacks.

@@ -1,0 +1,6 @@
+//! What a session promises, beyond each op's values.
+
+mod errors;
+mod memory;
+mod model;
+mod planning;
