@@ -3,6 +3,7 @@
 mod random;
 mod scalars;
 mod sequence;
+mod variable;
 
 pub use sequence::TensorList;
 use tare_ops_kit::OpDef;
@@ -16,4 +17,8 @@ pub const OPS: &[&[OpDef]] = &[
     sequence::list_items::OPS,
     sequence::list_joins::OPS,
     sequence::stack::OPS,
+    variable::assign::OPS,
+    variable::handles::OPS,
+    variable::read::OPS,
+    variable::scatter::OPS,
 ];

@@ -25,7 +25,7 @@ pub const OPS: &[OpDef] = &[
     )
     .java("core.TensorListFromTensor")
     .doc("Makes a list of a tensor's rows.")
-    .shape(|op| output_list(op, op.value_as_shape(1)?.merge(&static_row(op.input(0))?)?))
+    .shape(|op| cut_shape(op, static_row(op.input(0))?))
     .run(from_tensor),
     scattering(
         "TensorListScatter(tensor: element_dtype, indices: int32, element_shape: shape_type) -> (output_handle: variant)",
@@ -75,6 +75,13 @@ fn reserve(node: &Node) -> Result<Box<dyn Kernel>> {
     })
 }
 
+/// Gives a list of the declared element shape, which the pieces of the tensor must fit.
+fn cut_shape(op: &mut Inference<'_>, piece: StaticShape) -> Result<()> {
+    let element = op.value_as_shape(1)?;
+    element.merge(&piece)?;
+    output_list(op, element)
+}
+
 fn from_tensor(ctx: &mut Ctx<'_>) -> Result<()> {
     let tensor = ctx.input(0);
     let (len, row) = rows_of(tensor)?;
@@ -113,7 +120,7 @@ pub(super) fn set_rows(
 fn split_shape(op: &mut Inference<'_>) -> Result<()> {
     op.input(2).with_rank::<1>()?;
     let runs = StaticShape::from([None]).concat(&static_row(op.input(0))?);
-    output_list(op, op.value_as_shape(1)?.merge(&runs)?)
+    cut_shape(op, runs)
 }
 
 fn split(ctx: &mut Ctx<'_>) -> Result<()> {
