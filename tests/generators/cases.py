@@ -1,5 +1,6 @@
 """What a family's functions write their cases with. tests/README.md has examples."""
 
+import inspect
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -168,10 +169,11 @@ def _one_node(op: str, inputs: Sequence[Any], attrs: Mapping[str, Any], declare:
 
     make = getattr(tf.raw_ops, op)
     arguments = {}
-    for arg, group in zip(declared, groups, strict=True):
+    # Python renames some inputs, but keeps their order.
+    for name, arg, group in zip(inspect.signature(make).parameters, declared, groups, strict=False):
         tensors = [source(arg, given) for given in group]
         is_list = arg.number_attr or arg.type_list_attr
-        arguments["lambda_" if arg.name == "lambda" else arg.name] = tensors if is_list else tensors[0]
+        arguments[name] = tensors if is_list else tensors[0]
     make(**arguments, **attrs, name="op")
     return tf.compat.v1.get_default_graph().get_operation_by_name("op"), feeds
 
