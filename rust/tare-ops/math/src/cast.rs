@@ -33,7 +33,9 @@ fn cast(node: &Node) -> Result<Box<dyn Kernel>> {
     }
     let convert = conversion(from, to)?;
     let dropped = precision(from).zip(precision(to)).map_or(0, |(a, b)| a.saturating_sub(b));
-    if dropped == 0 || from == DType::F16 || !node.attr("Truncate")? {
+    // TensorFlow has no truncating form of these two.
+    let always_rounds = matches!((from, to), (DType::F16 | DType::F64, DType::BF16));
+    if dropped == 0 || always_rounds || !node.attr("Truncate")? {
         return kernel(move |ctx| apply(ctx, to, &convert));
     }
     kernel(move |ctx| {

@@ -1,4 +1,4 @@
-//! The parts of a declaration that element-wise ops share.
+//! The type sets, shape rules and checks that element-wise ops share.
 
 use tare_ops_kit::*;
 

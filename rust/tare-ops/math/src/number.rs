@@ -103,3 +103,9 @@ pub(crate) fn to_double(z: C64) -> C128 {
 pub(crate) fn to_single(z: C128) -> C64 {
     C64::new(z.re as f32, z.im as f32)
 }
+
+/// Zero if `guard` is, even where `result` is NaN or infinite.
+#[inline]
+pub(crate) fn unless_zero<T: Number>(guard: T, result: T) -> T {
+    if guard == T::ZERO { T::ZERO } else { result }
+}

@@ -29,18 +29,19 @@ pub const OPS: &[OpDef] = &[
     binary("Mod(x: T, y: T) -> (z: T)", ON_FLOATS_OR_INDICES)
         .java("math.Mod")
         .doc("Gives the remainder of `x / y` that has the sign of `x`.")
-        .run(truncate_mod),
+        .run(|ctx| truncate_mod(ctx, Code::InvalidArgument)),
     binary("TruncateMod(x: T, y: T) -> (z: T)", ON_FLOATS_OR_INDICES)
         .java("math.TruncateMod")
         .doc("Gives the remainder of `x / y` that has the sign of `x`.")
-        .run(truncate_mod),
+        .run(|ctx| truncate_mod(ctx, Code::Internal)),
     binary("FloorMod(x: T, y: T) -> (z: T)", ON_REALS)
         .java("math.FloorMod")
         .doc("Gives the remainder of `x / y` that has the sign of `y`.")
         .run(floor_mod),
 ];
 
-fn check_divisor(ctx: &Ctx<'_>) -> Result<()> {
+/// Refuses an integer zero, with the code that TensorFlow gives for the op.
+fn check_divisor(ctx: &Ctx<'_>, code: Code) -> Result<()> {
     let divisor = ctx.input(1);
     if !divisor.dtype().is_integer() || ctx.input(0).is_empty() {
         return Ok(());
@@ -48,11 +49,13 @@ fn check_divisor(ctx: &Ctx<'_>) -> Result<()> {
     let zero = by_type!(divisor.dtype(), [integers], T => {
         Ok(divisor.values::<T>()?.iter().position(|&y| y == 0))
     })?;
-    zero.map_or(Ok(()), |at| bail!("integer division by zero, at element {at} of {divisor}"))
+    zero.map_or(Ok(()), |at| {
+        Err(Error::new(code, format!("integer division by zero, at element {at} of {divisor}")))
+    })
 }
 
 fn divide(ctx: &mut Ctx<'_>) -> Result<()> {
-    check_divisor(ctx)?;
+    check_divisor(ctx, Code::InvalidArgument)?;
     run_binary(ctx, cpu::Binary::Div)
 }
 
@@ -66,15 +69,16 @@ fn divide_halves(ctx: &mut Ctx<'_>, round: fn(f32) -> f32) -> Result<()> {
 }
 
 fn truncate_div(ctx: &mut Ctx<'_>) -> Result<()> {
+    check_divisor(ctx, Code::Internal)?;
     match ctx.input(0).dtype() {
         DType::F16 | DType::BF16 => divide_halves(ctx, f32::trunc),
-        dtype if dtype.is_integer() => divide(ctx),
+        dtype if dtype.is_integer() => run_binary(ctx, cpu::Binary::Div),
         _ => zip!(|x, y| floats => (x / y).trunc())(ctx),
     }
 }
 
 fn floor_div(ctx: &mut Ctx<'_>) -> Result<()> {
-    check_divisor(ctx)?;
+    check_divisor(ctx, Code::InvalidArgument)?;
     match ctx.input(0).dtype() {
         DType::F16 | DType::BF16 => divide_halves(ctx, f32::floor),
         _ => zip!(|x, y|
@@ -85,13 +89,13 @@ fn floor_div(ctx: &mut Ctx<'_>) -> Result<()> {
     }
 }
 
-fn truncate_mod(ctx: &mut Ctx<'_>) -> Result<()> {
-    check_divisor(ctx)?;
+fn truncate_mod(ctx: &mut Ctx<'_>, if_zero: Code) -> Result<()> {
+    check_divisor(ctx, if_zero)?;
     zip!(|x, y| floats => x % y, i32 i64 => remainder(x, y))(ctx)
 }
 
 fn floor_mod(ctx: &mut Ctx<'_>) -> Result<()> {
-    check_divisor(ctx)?;
+    check_divisor(ctx, Code::InvalidArgument)?;
     zip!(|x, y|
         floats => floored(x % y, y),
         signed => floored(remainder(x, y), y),

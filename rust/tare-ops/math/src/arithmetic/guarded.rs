@@ -6,7 +6,7 @@ use crate::Number;
 use crate::basic_math::complex_functions::ln_1p;
 use crate::declare::*;
 use crate::elementwise::zip;
-use crate::number::{to_double, to_single};
+use crate::number::{to_double, to_single, unless_zero};
 
 pub const OPS: &[OpDef] = &[
     binary("DivNoNan(x: T, y: T) -> (z: T)", ON_INEXACT)
@@ -34,8 +34,3 @@ pub const OPS: &[OpDef] = &[
             C128 => unless_zero(x, x * ln_1p(y)),
         )),
 ];
-
-#[inline]
-fn unless_zero<T: Number>(guard: T, result: T) -> T {
-    if guard == T::ZERO { T::ZERO } else { result }
-}

@@ -20,7 +20,7 @@ pub const OPS: &[OpDef] = &[
         .run(round),
     unary("Round(x: T) -> (y: T)", ON_INEXACT_OR_SIGNED)
         .java("math.Round")
-        .doc("Rounds to the nearest whole number, and ties to the even one.")
+        .doc("Rounds floats as `Rint` does. Integers all become zero, as in TensorFlow 2.18.")
         .run(round),
     unary("IsFinite(x: T) -> (y: bool)", ON_FLOATS)
         .java("math.IsFinite")
@@ -37,8 +37,10 @@ pub const OPS: &[OpDef] = &[
 ];
 
 fn round(ctx: &mut Ctx<'_>) -> Result<()> {
-    if ctx.input(0).dtype().is_integer() {
-        return forward(ctx, 0);
+    let x = ctx.input(0);
+    // A fault of TensorFlow's kernel, which `tf.round` hides by never giving it integers.
+    if x.dtype().is_integer() {
+        return ctx.output(ctx.zeros(x.dtype(), x.shape())?);
     }
     map!(|x| floats => x.round_ties_even())(ctx)
 }

@@ -53,7 +53,7 @@ pub(crate) fn output_shape(ctx: &Ctx<'_>) -> Result<Shape> {
     Ok(shape)
 }
 
-/// Has `fill` compute a node's output from its inputs, in the memory of one of them if it dies here.
+/// Has `fill` compute a node's output from its inputs, in the memory of one that dies here.
 #[inline]
 pub(crate) fn produce(ctx: &mut Ctx<'_>, dtype: DType, shape: Shape, fill: Fill<'_>) -> Result<()> {
     let (count, len) = (ctx.input_count(), shape.checked_size()?);

@@ -21,7 +21,7 @@ enum Source<'a> {
     Output,
 }
 
-/// Fills `out` with `body` of up to three operands.
+/// Fills `out` with `body` of up to three operands, which the caller knows to broadcast to it.
 pub fn sweep(
     operands: &[Operand<'_>],
     out: &mut Tensor,
@@ -69,7 +69,7 @@ fn sweep_tiles(
     }
     let tile_len = TILE_BYTES / widths.into_iter().fold(1, usize::max);
     threads.for_each_chunk(out.bytes_mut()?, task_len(len) * out_width, |offset, chunk| {
-        let mut tiles = [const { Tile::new_const() }; MAX_OPERANDS];
+        let mut tiles = [Tile::new(), Tile::new(), Tile::new()];
         let first = offset / out_width;
         for (index, out) in chunk.chunks_mut(tile_len * out_width).enumerate() {
             let (start, len) = (first + index * tile_len, out.len() / out_width);

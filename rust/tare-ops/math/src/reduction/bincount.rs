@@ -88,7 +88,8 @@ fn static_size(op: &Inference<'_>) -> Result<Dim> {
 fn dense_shape(op: &mut Inference<'_>) -> Result<()> {
     match (op.input(0).dims(), static_size(op)?) {
         (Some([_, _, _, ..]), _) => bail!("shape {} must have rank 2 or less", op.input(0)),
-        (None, _) | (_, None) => op.output(StaticShape::UNKNOWN),
+        (None, _) => op.output(StaticShape::UNKNOWN),
+        (Some([_, _]), None) => op.output([None, None]),
         (Some(&[rows, _]), size) => op.output([rows, size]),
         (_, size) => op.output([size]),
     }
