@@ -1,5 +1,5 @@
-import io.tare.build.Cargo
-import io.tare.build.Platform
+import io.tare.gradle.Cargo
+import io.tare.gradle.Platform
 
 plugins { id("tare.java") }
 
