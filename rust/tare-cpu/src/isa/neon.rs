@@ -42,9 +42,8 @@ impl Isa for Neon {
     #[inline(always)]
     unsafe fn read_first(self, from: *const f32, n: usize) -> float32x4_t {
         // SAFETY: the caller promised `n` floats.
-        self.load(&std::array::from_fn::<_, 4, _>(|i| {
-            if i < n { unsafe { *from.add(i) } } else { 0.0 }
-        }))
+        let values = unsafe { std::slice::from_raw_parts(from, n) };
+        self.load(&[0, 1, 2, 3].map(|i| values.get(i).copied().unwrap_or(0.0)))
     }
 
     #[inline(always)]
