@@ -19,6 +19,7 @@ INTEGERS = SIGNED + UNSIGNED
 REALS = FLOATS + INTEGERS
 NUMBERS = REALS + COMPLEX
 ALL = (*NUMBERS, tf.bool, tf.string)
+ONE_OF_EACH_WIDTH = (tf.bool, tf.float16, tf.float32, tf.int64, tf.complex128, tf.string)
 
 _WORDS = (b"", b"a", b"tare", b"net weight", "größe".encode(), b"\x00\xff", b"42", b"Gross")
 

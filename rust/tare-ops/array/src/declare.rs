@@ -43,6 +43,7 @@ pub fn vector_of(ctx: &Ctx<'_>, dtype: DType, sizes: &[usize]) -> Result<Tensor>
 /// A dimension that was computed with checked arithmetic.
 #[inline]
 pub fn checked_dim(dim: Option<usize>) -> Result<usize> {
+    let dim = dim.filter(|&dim| isize::try_from(dim).is_ok());
     dim.ok_or_else(|| error!("the result would have too many elements"))
 }
 

@@ -17,8 +17,8 @@ pub const OPS: &[OpDef] = &[
         .doc("Gives a column of coordinates in the shape `dims` for each row-major position.")
         .shape(|op| match (op.input(0).rank(), op.input(1).with_rank()?) {
             (None, _) => Ok(()),
-            (Some(0), [_]) => op.output([None]),
-            (_, [_]) => op.output([None, op.input(0).size()]),
+            (Some(0), [rank]) => op.output([rank]),
+            (_, [rank]) => op.output([rank, op.input(0).size()]),
         })
         .run(unravel_index),
 ];

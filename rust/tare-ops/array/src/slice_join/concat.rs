@@ -60,7 +60,9 @@ fn concat_shape(op: &mut Inference<'_>, values: Range<usize>, axis: usize) -> Re
     let mut total = Some(0_usize);
     for input in values.clone() {
         let part = op.input(input).merge(&StaticShape::of_rank(rank))?;
-        total = total.zip(part.dim(axis as isize)).and_then(|(total, len)| total.checked_add(len));
+        total = total
+            .zip(part.dim(axis as isize))
+            .and_then(|(total, len)| checked_dim(total.checked_add(len)).ok());
         shape = shape.merge(&with_dim(&part, axis, None))?;
     }
     let shape = with_dim(&shape, axis, total);

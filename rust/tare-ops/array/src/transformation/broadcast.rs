@@ -73,7 +73,7 @@ fn tile_shape(op: &mut Inference<'_>) -> Result<()> {
     let Some(dims) = input.dims() else { return Ok(()) };
     let tiled = |(axis, &dim): (usize, &Dim)| match (dim, multiples.dim(axis as isize)) {
         (Some(0), _) | (_, Some(0)) => Some(0),
-        (dim, times) => dim?.checked_mul(times?),
+        (dim, times) => checked_dim(dim?.checked_mul(times?)).ok(),
     };
     op.output(StaticShape::of(dims.iter().enumerate().map(tiled)))
 }
