@@ -89,7 +89,9 @@ trait Convert: Element {
 
 macro_rules! convertible {
     ($($($type:ident)+: |$own:ident| $convert:expr, |$re:ident, $im:pat_param| $make:expr;)+) => {
-        $($(impl Convert for $type {
+        // The widest type of each kind is converted to itself.
+        $($(#[allow(clippy::useless_conversion)]
+        impl Convert for $type {
             #[inline(always)]
             fn convert<U: Convert>(self) -> U {
                 let $own = self;
