@@ -18,6 +18,7 @@ pub const OPS: &[OpDef] = &[
         .attrs(&[SHAPE_TYPE])
         .java("core.TensorListElementShape")
         .doc("Gives the shape that a list's elements were declared with, with -1 for the unknown.")
+        .shape(|op| op.fact(0).held.rank().map_or(Ok(()), |rank| op.output([Some(rank)])))
         .kernel(element_shape),
     OpDef::new(
         "TensorListGetItem(input_handle: variant, index: int32, element_shape: int32) -> (item: element_dtype)",
