@@ -6,7 +6,7 @@ import tensorflow as tf
 from generators.cases import Cases, Const, placeholder
 from generators.values import FLOATS, INDICES, array
 
-_SHAPES = ([], [7], [2, 3, 3], [0, 2])
+_SHAPES: tuple[list[int], ...] = ([], [7], [2, 3, 3], [0, 2])
 _WORDS = (*INDICES, tf.uint32, tf.uint64)
 _KEY = array([2**63 + 5], tf.uint64)
 _COUNTER = array([2**64 - 2, 9], tf.uint64)  # carries after two blocks
