@@ -34,7 +34,10 @@ pub const OPS: &[OpDef] = &[
 ];
 
 fn equal_share(dim: usize, parts: usize) -> Result<usize> {
-    ensure!(dim % parts == 0, "a dimension of {dim} can't be cut into {parts} equal parts");
+    ensure!(
+        dim.is_multiple_of(parts),
+        "a dimension of {dim} can't be cut into {parts} equal parts"
+    );
     Ok(dim / parts)
 }
 

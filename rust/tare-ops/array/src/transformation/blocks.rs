@@ -68,7 +68,10 @@ impl Direction {
 }
 
 fn divided(dim: usize, block: usize) -> Result<usize> {
-    ensure!(dim % block == 0, "a dimension of {dim} is not divisible into blocks of {block}");
+    ensure!(
+        dim.is_multiple_of(block),
+        "a dimension of {dim} is not divisible into blocks of {block}"
+    );
     Ok(dim / block)
 }
 
