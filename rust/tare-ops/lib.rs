@@ -7,6 +7,7 @@ use tare_graph::{OpDef, Registry};
 
 const CATEGORIES: &[&[&[OpDef]]] = &[
     tare_ops_array::OPS,
+    tare_ops_files::OPS,
     tare_ops_flow::OPS,
     tare_ops_math::OPS,
     tare_ops_nn::OPS,

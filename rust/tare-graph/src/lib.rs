@@ -6,6 +6,7 @@
 mod attr;
 mod cancel;
 mod ctx;
+pub mod files;
 mod function;
 mod graph;
 mod infer;

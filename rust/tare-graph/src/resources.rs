@@ -9,6 +9,7 @@ use hashbrown::HashMap;
 use tare_core::{Account, Charge, DType, Kind, Result, error};
 
 use crate::Variable;
+use crate::files::Files;
 
 type Named = HashMap<(TypeId, String), (Arc<dyn Any + Send + Sync>, Charge)>;
 
@@ -17,11 +18,12 @@ pub struct Resources {
     account: Account,
     named: Mutex<Named>,
     thaws: Arc<AtomicU64>,
+    files: Files,
 }
 
 impl Resources {
     pub fn new(account: Account) -> Self {
-        Self { account, named: Mutex::default(), thaws: Arc::default() }
+        Self { account, named: Mutex::default(), thaws: Arc::default(), files: Files::default() }
     }
 
     /// The session's account, which pays for whatever a resource holds.
@@ -46,6 +48,16 @@ impl Resources {
         let created = Arc::new(create()?);
         named.insert(key, (created.clone(), charge));
         Ok(created)
+    }
+
+    /// The variables that have names, in no order.
+    pub fn variables(&self) -> Vec<Arc<Variable>> {
+        let named = self.named.lock().unwrap_or_else(PoisonError::into_inner);
+        named.values().filter_map(|(resource, _)| resource.clone().downcast().ok()).collect()
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.files
     }
 
     /// A new variable with no value, which this session pays for.

@@ -70,6 +70,12 @@ impl Variable {
         }
     }
 
+    /// What the variable was loaded with, unless it has been written since.
+    pub fn weight(&self) -> Option<Arc<Weight>> {
+        let State::Loaded { weight, .. } = &*self.state() else { return None };
+        Some(weight.clone())
+    }
+
     /// The value as a constant, if the variable was never written since it was loaded. The first
     /// write after this shows in [`Resources::thaws`](crate::Resources::thaws).
     pub fn freeze(&self) -> Option<Arc<Weight>> {

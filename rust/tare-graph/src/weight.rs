@@ -72,6 +72,15 @@ impl Weight {
         self.shape.iter().fold(1, |size, &dim| dim.saturating_mul(size))
     }
 
+    /// Reads a deferred weight now.
+    pub fn load(&self) -> Result<()> {
+        self.loaded().map(drop)
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.forms.lock().unwrap_or_else(PoisonError::into_inner).loader.is_none()
+    }
+
     /// The plain tensor: shared if the weight holds it, or else unpacked at `purse`'s expense.
     pub fn read(&self, purse: &Purse) -> Result<Tensor> {
         self.plain(&*self.loaded()?, purse)

@@ -4,14 +4,12 @@
 //! because they are borrowed. So no fixed ratio would do: the bound comes from a walk over the
 //! fields that are really there.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::Path;
 
 use bytes::Bytes;
 use prost::Message;
-use tare_core::{Buffer, Charge, Code, Error, Purse, Result, ensure};
+use tare_core::{Buffer, Charge, Purse, Result, ensure};
 
 use crate::wire::{self, malformed};
 
@@ -142,19 +140,7 @@ pub fn copy_bytes(bytes: &[u8], purse: &Purse) -> Result<Bytes> {
 
 /// The contents of a file, charged.
 pub fn read_file(path: &Path, purse: &Purse) -> Result<Bytes> {
-    let unreadable = |cause: io::Error| {
-        let code = match cause.kind() {
-            io::ErrorKind::NotFound => Code::NotFound,
-            io::ErrorKind::PermissionDenied => Code::PermissionDenied,
-            _ => Code::FailedPrecondition,
-        };
-        Error::new(code, format!("can't read {}: {cause}", path.display()))
-    };
-    let mut file = File::open(path).map_err(unreadable)?;
-    let len = usize::try_from(file.metadata().map_err(unreadable)?.len()).unwrap_or(usize::MAX);
-    let mut buffer = Buffer::unfilled(len, purse, &path.display())?;
-    file.read_exact(&mut buffer).map_err(unreadable)?;
-    Ok(share(buffer))
+    tare_graph::files::read_file(path, purse).map(share)
 }
 
 /// Encodes a message into charged bytes.

@@ -1,8 +1,11 @@
 //! Readers and writers of TensorFlow's file formats.
 
+pub mod checkpoint;
 mod decode;
+pub mod files;
 mod ports;
 mod read;
+pub mod saved_model;
 mod tensor;
 mod text;
 pub mod wire;

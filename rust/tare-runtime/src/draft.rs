@@ -87,6 +87,10 @@ impl Instruction {
         Self { action, node: node.clone(), inputs, guards: Vec::new(), outputs, is_pinned }
     }
 
+    pub fn reads_variable(&self) -> bool {
+        matches!(self.action, Action::ReadRef | Action::Kernel(_, Effect::ReadsVariable))
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Value> + Clone {
         self.inputs.iter().chain(&self.guards).copied()
     }
@@ -155,6 +159,12 @@ impl<'a> Draft<'a> {
     pub fn scalar(&self, value: Value) -> Option<Tensor> {
         let weight = self[value].constant.as_ref().filter(|weight| weight.size() == 1)?;
         weight.read(&self.purse()).ok()
+    }
+
+    /// The resource behind a value, if it is known now which that is.
+    pub fn handle(&self, value: Value) -> Option<Tensor> {
+        let is_resource = self[value].constant.as_ref()?.dtype() == DType::Resource;
+        is_resource.then(|| self.scalar(value))?
     }
 
     /// The value that stands for `value` after all replacements.

@@ -10,10 +10,14 @@ mod passes;
 mod plan;
 mod predicate;
 mod request;
+mod restore;
 mod session;
 mod shared_graph;
+mod survey;
 
 pub use eager::{Eager, EagerOp};
 pub use request::{Request, RunOptions};
+pub use restore::{FindStored, Restoration};
 pub use session::Session;
 pub use shared_graph::SharedGraph;
+pub use survey::Survey;

@@ -6,6 +6,7 @@ use tare_core::{Account, Kind, Result, Tensor};
 use tare_cpu::Threads;
 use tare_graph::{Cancel, Resources, Run};
 
+use crate::draft::Draft;
 use crate::plan::{Plan, PlanCache};
 use crate::{Request, RunOptions, SharedGraph, lower, passes};
 
@@ -41,7 +42,15 @@ impl Session {
         feeds: Vec<Tensor>,
         options: &RunOptions<'_>,
     ) -> Result<Vec<Tensor>> {
-        let plan = self.plan(request, options.cancel)?;
+        self.execute(&*self.plan(request, options.cancel)?, feeds, options)
+    }
+
+    pub(crate) fn execute(
+        &self,
+        plan: &Plan,
+        feeds: Vec<Tensor>,
+        options: &RunOptions<'_>,
+    ) -> Result<Vec<Tensor>> {
         let thaws = self.resources.thaws();
         let account = self.account().run();
         account.set_limit(options.limit);
@@ -77,9 +86,17 @@ impl Session {
         Ok(self.plan(request, &Cancel::default())?.to_string())
     }
 
+    pub(crate) fn lower<'a>(
+        &'a self,
+        request: Request<'_>,
+        cancel: &'a Cancel,
+    ) -> Result<Draft<'a>> {
+        lower::lower(&self.graph.read(), request, &self.resources, cancel)
+    }
+
     fn plan(&self, request: Request<'_>, cancel: &Cancel) -> Result<Arc<Plan>> {
         self.plans.get_or_make(request, &self.resources, || {
-            let mut draft = lower::lower(&self.graph.read(), request, &self.resources, cancel)?;
+            let mut draft = self.lower(request, cancel)?;
             passes::simplify(&mut draft)?;
             Plan::compile(draft)
         })

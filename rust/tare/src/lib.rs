@@ -1,11 +1,14 @@
 //! Runs TensorFlow models without TensorFlow, and accounts for every byte that they hold.
 //!
-//! This crate puts the others together: import a graph with [`import`] and the [`registry`], wrap it
+//! This crate puts the others together. Load a [`SavedModel`], or import a graph with [`import`] and the [`registry`], wrap it
 //! in a [`SharedGraph`], and run it in a [`Session`].
 
+mod saved_model;
+
+pub use saved_model::{LoadOptions, Outline, SavedModel, SignaturePorts, SurveyedSignature};
 pub use tare_core as core;
 pub use tare_cpu::{set_threads, shut_down_pool};
 pub use tare_graph as graph;
 pub use tare_import as import;
 pub use tare_ops::registry;
-pub use tare_runtime::{Eager, EagerOp, Request, RunOptions, Session, SharedGraph};
+pub use tare_runtime::{Eager, EagerOp, Request, RunOptions, Session, SharedGraph, Survey};

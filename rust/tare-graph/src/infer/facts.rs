@@ -1,14 +1,39 @@
 //! Runs shape functions over a graph, on demand, and remembers what they found.
 
+use std::cell::Cell;
+
 use hashbrown::{HashMap, HashSet};
 use tare_core::{Account, Charge, DType, Kind, Purse, Result, Tensor};
 use tare_cpu::Threads;
 
 use super::{Fact, Inference, StaticShape};
-use crate::{Cancel, Effect, Graph, Node, NodeId, Op, Port, PortType, Resources, Run, evaluate};
+use crate::{
+    Cancel, Effect, FunctionRef, Graph, Node, NodeId, NodeOp, Op, Port, PortType, Resources, Run,
+    evaluate,
+};
 
 /// All that working out one node's values may allocate.
 const EVALUATION_LIMIT: usize = 16 << 10;
+
+/// How far inference follows calls from one node: how deep, and through how many nodes in all.
+const MAX_CALL_DEPTH: usize = 16;
+const MAX_CALLED_NODES: usize = 1 << 16;
+
+/// The graph that is being inferred: the outermost, or the body of a call.
+#[derive(Clone, Copy)]
+struct Site<'a> {
+    graph: &'a Graph,
+    library: &'a Graph,
+    arguments: &'a [&'a Fact],
+    depth: usize,
+    called_nodes: &'a Cell<usize>,
+}
+
+impl<'a> Site<'a> {
+    fn outermost(graph: &'a Graph, called_nodes: &'a Cell<usize>) -> Self {
+        Self { graph, library: graph, arguments: &[], depth: 0, called_nodes }
+    }
+}
 
 /// What is known of the outputs of one graph's nodes.
 #[derive(Debug)]
@@ -27,7 +52,7 @@ impl Facts {
     /// What is known of one output. Of a faulty node, that is nothing.
     pub fn of(&mut self, graph: &Graph, port: Port) -> Result<&Fact> {
         graph.get(port.node)?;
-        self.learn(graph, port.node)?;
+        self.learn(Site::outermost(graph, &Cell::new(0)), port.node)?;
         Ok(self.get(port))
     }
 
@@ -37,7 +62,9 @@ impl Facts {
         for &port in &node.inputs {
             self.of(graph, port)?;
         }
-        self.infer(graph, node).map(drop).map_err(|error| node.blame(error))
+        self.infer(Site::outermost(graph, &Cell::new(0)), node)
+            .map(drop)
+            .map_err(|error| node.blame(error))
     }
 
     fn get(&self, port: Port) -> &Fact {
@@ -46,13 +73,14 @@ impl Facts {
     }
 
     /// Visits inputs first, without recursion. A loop's back edge counts as unknown.
-    fn learn(&mut self, graph: &Graph, root: NodeId) -> Result<()> {
+    fn learn(&mut self, site: Site<'_>, root: NodeId) -> Result<()> {
+        let graph = site.graph;
         let mut entered = HashSet::new();
         let mut pending = vec![(root, false)];
         while let Some((id, is_ready)) = pending.pop() {
             let node = graph.node(id);
             if is_ready {
-                let facts = self.infer(graph, node).unwrap_or_default();
+                let facts = self.infer(site, node).unwrap_or_default();
                 let bytes = size_of::<(NodeId, Vec<Fact>)>();
                 let bytes = 2 * bytes + facts.iter().map(Fact::held_bytes).sum::<usize>();
                 self.charge.grow(bytes, &"static shapes")?;
@@ -66,7 +94,16 @@ impl Facts {
         Ok(())
     }
 
-    fn infer(&self, graph: &Graph, node: &Node) -> Result<Vec<Fact>> {
+    fn infer(&self, site: Site<'_>, node: &Node) -> Result<Vec<Fact>> {
+        if let NodeOp::Argument(position) = node.op {
+            return Ok(site
+                .arguments
+                .get(position as usize)
+                .map(|&fact| fact.clone())
+                .into_iter()
+                .collect());
+        }
+        let graph = site.graph;
         let dtype = |port: &Port| {
             Some(graph.node(port.node).output_types().ok()?.get(port.index as usize)?.dtype)
         };
@@ -80,7 +117,12 @@ impl Facts {
         let outputs = Vec::with_capacity(types.len());
         let mut inference = Inference { node, inputs: &inputs, outputs, output_count: types.len() };
         (node.known_op()?.def().shape)(&mut inference)?;
-        let mut facts = inference.outputs;
+        let mut facts = match node.op_name() {
+            "PartitionedCall" | "StatefulPartitionedCall" => {
+                self.through_call(site, node, &inputs)?
+            }
+            _ => inference.outputs,
+        };
         facts.resize_with(types.len(), Fact::default);
         let recorded = node.attr::<Vec<StaticShape>>("_output_shapes").unwrap_or_default();
         for (fact, recorded) in facts.iter_mut().zip(recorded) {
@@ -88,6 +130,25 @@ impl Facts {
         }
         self.add_values(node, &inputs, &types, &mut facts);
         Ok(facts)
+    }
+
+    fn through_call(&self, site: Site<'_>, call: &Node, arguments: &[&Fact]) -> Result<Vec<Fact>> {
+        let Ok(function) = site.library.function(&call.attr::<&FunctionRef>("f")?.name) else {
+            return Ok(Vec::new());
+        };
+        let before = if site.depth == 0 { 0 } else { site.called_nodes.get() };
+        site.called_nodes.set(before + function.body.len() + 1);
+        if site.depth == MAX_CALL_DEPTH || site.called_nodes.get() > MAX_CALLED_NODES {
+            return Ok(Vec::new());
+        }
+        let site = Site { graph: &function.body, arguments, depth: site.depth + 1, ..site };
+        let mut body = Self::new(self.charge.purse().account());
+        let result = |&(_, port): &(_, Port)| {
+            body.learn(site, port.node)?;
+            let Fact { shape, held, .. } = body.get(port).clone();
+            Ok(Fact { shape, held, ..Fact::default() })
+        };
+        function.results.iter().map(result).collect()
     }
 
     /// Works out the small outputs that follow from constants, since later shapes may hang on them.

@@ -2,7 +2,7 @@
 //! reads it. The first write, by any plan, makes the plans that did so stale.
 
 use hashbrown::HashSet;
-use tare_core::{DType, Result, Tensor};
+use tare_core::{Result, Tensor};
 use tare_graph::{Effect, Variable};
 
 use crate::draft::{Action, Draft, Instruction, Value};
@@ -10,16 +10,16 @@ use crate::draft::{Action, Draft, Instruction, Value};
 pub fn freeze(draft: &mut Draft<'_>) -> Result<()> {
     let thaws = draft.resources.thaws();
     let not_merely_read = draft.instructions.iter().flat_map(|instruction| {
-        instruction.inputs.iter().skip(usize::from(reads_variable(instruction)))
+        instruction.inputs.iter().skip(usize::from(instruction.reads_variable()))
     });
     let written: HashSet<_> = not_merely_read
-        .filter_map(|&input| Some(address(handle(draft, input)?.object()?)))
+        .filter_map(|&input| Some(address(draft.handle(input)?.object()?)))
         .collect();
     draft.rewrite(|draft, instruction| {
-        if !reads_variable(instruction) {
+        if !instruction.reads_variable() {
             return Ok(true);
         }
-        let handle = instruction.inputs.first().and_then(|&input| handle(draft, input));
+        let handle = instruction.inputs.first().and_then(|&input| draft.handle(input));
         let variable = handle.as_ref().and_then(Tensor::object::<Variable>);
         let unwritten = variable.filter(|variable| !written.contains(&address(variable)));
         let Some(weight) = unwritten.and_then(Variable::freeze) else { return Ok(true) };
@@ -46,15 +46,6 @@ fn read_constant(draft: &mut Draft<'_>, instruction: &mut Instruction, value: Va
         _ => {}
     }
     true
-}
-
-fn reads_variable(instruction: &Instruction) -> bool {
-    matches!(instruction.action, Action::ReadRef | Action::Kernel(_, Effect::ReadsVariable))
-}
-
-fn handle(draft: &Draft<'_>, value: Value) -> Option<Tensor> {
-    let is_resource = draft[value].constant.as_ref()?.dtype() == DType::Resource;
-    is_resource.then(|| draft.scalar(value))?
 }
 
 /// Tells variables apart, since several nodes may give handles of one.

@@ -1,6 +1,7 @@
 //! Reports the nodes that can't run, now that it is known which the run needs.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use tare_core::{Error, Result, error};
 use tare_graph::{Node, NodeOp};
@@ -9,42 +10,46 @@ use crate::draft::{Action, Draft, Instruction};
 
 /// Fails if every run would reach a faulty node. One on a branch is left for a run that takes it.
 pub fn check(draft: &mut Draft<'_>) -> Result<()> {
-    if let Some(all_lacking) = lacking_ops(draft) {
-        for instruction in draft.instructions.iter_mut().filter(|at| is_lacking(at)) {
-            instruction.action = Action::Fail(all_lacking.clone());
-        }
+    let lacking = lacking_ops(draft).into_iter();
+    let ops: Vec<_> = lacking.map(|(op, node)| format!("{op} (node '{node}')")).collect();
+    let all_lacking = error!(NotFound, "the run needs ops that Tare lacks: {}", ops.join(", "));
+    if certain_faults(draft).any(|(instruction, _)| is_lacking(instruction)) {
+        return Err(all_lacking);
     }
-    let (mut choices, mut first) = (0, None);
-    for instruction in &draft.instructions {
-        let always_runs = choices == 0 && instruction.uses().all(|used| !draft[used].may_be_dead);
+    for instruction in draft.instructions.iter_mut().filter(|at| is_lacking(at)) {
+        instruction.action = Action::Fail(all_lacking.clone());
+    }
+    let first = certain_faults(draft).next();
+    first.map_or(Ok(()), |(instruction, error)| Err(instruction.node.blame(error.clone())))
+}
+
+/// The faulty instructions that are on no branch.
+pub fn certain_faults<'d>(
+    draft: &'d Draft<'_>,
+) -> impl Iterator<Item = (&'d Instruction, &'d Error)> {
+    let mut choices = 0;
+    draft.instructions.iter().filter_map(move |instruction| {
         match &instruction.action {
             Action::Choose(_) => choices += 1,
             Action::Join => choices -= 1,
-            Action::Fail(error) if always_runs && is_lacking(instruction) => {
-                return Err(error.clone());
-            }
-            Action::Fail(error) if always_runs && first.is_none() => {
-                first = Some(instruction.node.blame(error.clone()));
+            Action::Fail(error) if choices == 0 => {
+                let is_certain = instruction.uses().all(|used| !draft[used].may_be_dead);
+                return is_certain.then_some((instruction, error));
             }
             _ => {}
         }
-    }
-    first.map_or(Ok(()), Err)
+        None
+    })
 }
 
-fn is_lacking(instruction: &Instruction) -> bool {
+pub fn is_lacking(instruction: &Instruction) -> bool {
     matches!((&instruction.action, &instruction.node.op), (Action::Fail(_), NodeOp::Unknown(_)))
 }
 
-/// One error that lists every op of the draft that Tare lacks.
-fn lacking_ops(draft: &Draft<'_>) -> Option<Error> {
-    let mut examples = BTreeMap::new();
-    for Instruction { node, .. } in draft.instructions.iter().filter(|at| is_lacking(at)) {
-        examples.entry(node.op_name()).or_insert(&node.name);
-    }
-    let ops: Vec<_> = examples.iter().map(|(op, node)| format!("{op} (node '{node}')")).collect();
-    (!ops.is_empty())
-        .then(|| error!(NotFound, "the run needs ops that Tare lacks: {}", ops.join(", ")))
+/// The draft's ops that Tare lacks, with the name of a node of each.
+pub fn lacking_ops<'d>(draft: &'d Draft<'_>) -> BTreeMap<&'d str, &'d Arc<str>> {
+    let lacking = draft.instructions.iter().rev().filter(|at| is_lacking(at));
+    lacking.map(|Instruction { node, .. }| (node.op_name(), &node.name)).collect()
 }
 
 pub fn not_taken(node: &Node) -> Error {

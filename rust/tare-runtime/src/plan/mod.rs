@@ -11,7 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use cache::PlanCache;
-pub use faults::not_taken;
+pub use faults::{certain_faults, is_lacking, lacking_ops, not_taken};
 use tare_core::{Charge, DType, Error, Tensor};
 use tare_graph::{Input, Kernel, Node, Slot, Weight};
 

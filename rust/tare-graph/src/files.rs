@@ -1,0 +1,74 @@
+//! The files that a session's ops can read.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fs, io};
+
+use hashbrown::HashMap;
+use tare_core::{Buffer, Code, Error, Purse, Result, error};
+
+/// A model's assets are held here under the paths that its graph is given, so that they needn't be
+/// on a disk. Any other path is the machine's.
+#[derive(Default)]
+pub struct Files {
+    held: Mutex<HashMap<String, Arc<Buffer<u8>>>>,
+}
+
+impl Files {
+    pub fn hold(&self, path: String, contents: Buffer<u8>) {
+        self.held().insert(path, Arc::new(contents));
+    }
+
+    pub fn release_held(&self) {
+        *self.held() = HashMap::new();
+    }
+
+    /// The contents of a file. `purse` pays unless they are held already.
+    pub fn read(&self, path: &[u8], purse: &Purse) -> Result<Arc<Buffer<u8>>> {
+        let path = str::from_utf8(path)
+            .map_err(|_| error!("the path \"{}\" isn't UTF-8", path.escape_ascii()))?;
+        let held = self.held().get(path).cloned();
+        held.map_or_else(|| read_file(Path::new(path), purse).map(Arc::new), Ok)
+    }
+
+    fn held(&self) -> MutexGuard<'_, HashMap<String, Arc<Buffer<u8>>>> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl std::fmt::Debug for Files {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.held().keys()).finish()
+    }
+}
+
+/// The contents of a file of the machine, charged before they are read.
+pub fn read_file(path: &Path, purse: &Purse) -> Result<Buffer<u8>> {
+    let failed = |cause| unreadable(&path.display().to_string(), cause);
+    let (mut file, size) = open_file(path).map_err(failed)?;
+    let mut contents =
+        Buffer::unfilled(usize::try_from(size).unwrap_or(usize::MAX), purse, &path.display())?;
+    file.read_exact(&mut contents).map_err(failed)?;
+    Ok(contents)
+}
+
+/// Opens a regular file, and gives its size. Anything else is refused: a pipe would wait for ever.
+pub fn open_file(path: &Path) -> io::Result<(fs::File, u64)> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let file = fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    Ok((file, size))
+}
+
+pub fn unreadable(name: &str, cause: io::Error) -> Error {
+    let code = match cause.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Code::NotFound,
+        io::ErrorKind::PermissionDenied => Code::PermissionDenied,
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidData => Code::DataLoss,
+        _ => Code::FailedPrecondition,
+    };
+    Error::new(code, format!("can't read {name}: {cause}"))
+}

@@ -1,0 +1,7 @@
+//! Ops that read and write files.
+
+mod restore;
+
+use tare_ops_kit::OpDef;
+
+pub const OPS: &[&[OpDef]] = &[restore::OPS];

@@ -1,0 +1,148 @@
+//! All that is known of a SavedModel before any of its variables is read. Loading goes on from
+//! here, and inspecting stops here.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use tare_core::{Account, Code, Kind, Result};
+use tare_graph::{Graph, NodeId, Port, Weight};
+use tare_import::checkpoint::{Checkpoint, Stored};
+use tare_import::files::Directory;
+use tare_import::saved_model::{Asset, MetaGraph, Signature};
+use tare_import::{ImportOptions, import_graph_def};
+use tare_runtime::{Request, Restoration, Session, SharedGraph, Survey};
+
+use super::SignaturePorts;
+use crate::registry;
+
+const CHECKPOINT: &str = "variables/variables";
+
+pub struct Outline {
+    pub directory: Directory,
+    /// Its `graph_def` is empty, since the session has the graph.
+    pub meta_graph: MetaGraph,
+    /// Its variables know their shapes, and where their values lie.
+    pub session: Session,
+    pub signatures: Vec<SurveyedSignature>,
+    /// The tensors that take the paths of assets, and the assets.
+    pub assets: Vec<(Port, Asset)>,
+    pub initializers: Vec<NodeId>,
+    /// The checkpoint's tensors that the model restores, in the order in which they are stored.
+    pub stored: Vec<(Arc<Stored>, Arc<Weight>)>,
+    pub(super) restoration: Option<Restoration>,
+    pub(super) is_random_access: bool,
+}
+
+pub struct SurveyedSignature {
+    pub signature: Signature,
+    /// What it needs. A signature that is faulty fails only when it is called, as in TensorFlow.
+    pub survey: Result<(SignaturePorts, Survey)>,
+}
+
+impl SurveyedSignature {
+    pub fn if_serving(&self) -> Option<&(SignaturePorts, Survey)> {
+        let is_default = self.signature.key == Signature::DEFAULT_KEY;
+        self.survey.as_ref().ok().filter(|(_, survey)| is_default || !survey.writes_variable)
+    }
+}
+
+impl Outline {
+    pub fn read(
+        directory: Directory,
+        mut meta_graph: MetaGraph,
+        account: &Account,
+    ) -> Result<Self> {
+        let mut graph = Graph::new(account);
+        let graph_def = std::mem::take(&mut meta_graph.graph_def);
+        let options =
+            ImportOptions { op_signatures: meta_graph.op_signatures(), ..Default::default() };
+        import_graph_def(&mut graph, registry(), &graph_def, options)
+            .map_err(|error| error.within(directory.name_of("saved_model.pb")))?;
+        drop(graph_def);
+
+        let assets = meta_graph.assets(&account.purse(Kind::Graph))?.into_iter();
+        let assets = assets.map(|asset| Ok((graph.port(&asset.tensor)?, asset)));
+        let mut assets = assets.collect::<Result<Vec<_>>>()?;
+        assets.sort_by_key(|(port, _)| *port);
+        assets.dedup_by_key(|(port, _)| *port);
+        let initializers =
+            meta_graph.initializers().into_iter().map(|name| Ok(graph.port(name)?.node));
+        let mut outline = Self {
+            initializers: initializers.collect::<Result<_>>()?,
+            session: Session::new(SharedGraph::new(graph), account.clone()),
+            directory,
+            meta_graph,
+            assets,
+            signatures: Vec::new(),
+            stored: Vec::new(),
+            restoration: None,
+            is_random_access: true,
+        };
+        outline.link_variables()?;
+        outline.survey_signatures()?;
+        Ok(outline)
+    }
+
+    /// The tensors that take the paths of assets.
+    pub fn asset_ports(&self) -> Vec<Port> {
+        self.assets.iter().map(|(port, _)| *port).collect()
+    }
+
+    /// Gives each variable a value that is read when it is first needed.
+    fn link_variables(&mut self) -> Result<()> {
+        let Some((restorer, path)) = self.meta_graph.restorer() else { return Ok(()) };
+        // Some models have a saver but nothing to save.
+        if !self.has_checkpoint()? {
+            return Ok(());
+        }
+        let account = self.session.account();
+        let checkpoint =
+            Checkpoint::open(&self.directory, CHECKPOINT, &account.purse(Kind::Graph))?;
+        let graph = self.session.graph().read();
+        let (restorer, path) = (graph.port(restorer)?.node, graph.port(path)?);
+        drop(graph);
+        let feeds = [self.asset_ports(), vec![path]].concat();
+        let (weights, all) = (account.purse(Kind::Weights), RefCell::new(Vec::new()));
+        let request = Request { feeds: &feeds, fetches: &[], targets: &[restorer] };
+        let restoration = self.session.plan_restore(request, &|key, part, dtype| {
+            let stored = Arc::new(checkpoint.find(key, part, dtype)?);
+            let (shape, source) = (stored.shape(), stored.clone());
+            let weight =
+                Weight::deferred(dtype, shape, &weights, Box::new(move |to| source.read(to)));
+            all.borrow_mut().push((stored, weight.clone()));
+            Ok(weight)
+        })?;
+        restoration.assign_variables()?;
+        self.stored = all.into_inner();
+        self.stored.sort_by_key(|(stored, _)| stored.position());
+        (self.restoration, self.is_random_access) =
+            (Some(restoration), checkpoint.is_random_access());
+        Ok(())
+    }
+
+    pub(super) fn has_checkpoint(&self) -> Result<bool> {
+        Ok(self
+            .directory
+            .child("variables")
+            .list()?
+            .iter()
+            .any(|name| name.starts_with("variables.")))
+    }
+
+    pub(super) fn checkpoint_path(&self) -> String {
+        self.directory.name_of(CHECKPOINT)
+    }
+
+    fn survey_signatures(&mut self) -> Result<()> {
+        for signature in self.meta_graph.signatures() {
+            let ports = SignaturePorts::of(&signature, &self.session.graph().read());
+            let survey =
+                ports.and_then(|ports| Ok((ports.clone(), self.session.survey(ports.request())?)));
+            match survey {
+                Err(error) if error.code() == Code::ResourceExhausted => return Err(error),
+                survey => self.signatures.push(SurveyedSignature { signature, survey }),
+            }
+        }
+        Ok(())
+    }
+}
