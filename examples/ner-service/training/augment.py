@@ -53,7 +53,7 @@ class Augmenter:
 
     def _draw_one(self) -> Sentence:
         makers = [self._as_labelled, self._swapped, self._framed, self._named, self._without_names]
-        return self._rng.choices(makers, [25, 20, 22, 15, 18])[0]()
+        return self._rng.choices(makers, [24, 18, 20, 15, 23])[0]()
 
     def _as_labelled(self) -> Sentence:
         return self._rng.choice(self._labelled)
@@ -66,7 +66,11 @@ class Augmenter:
         return sentence
 
     def _without_names(self) -> Sentence:
-        return _untagged(self._rng.choice(self._nameless))
+        words = self._rng.choice(self._nameless)
+        if words[0] in ("The", "A", "An", "His", "Her"):
+            # Otherwise nearly every rare word that opens a sentence would be a name.
+            words = self._rng.choice([words, [words[1].capitalize(), *words[2:]]])
+        return _untagged(words)
 
     def _named(self) -> Sentence:
         """Puts a name in the place of "she", "the city" or "the company"."""

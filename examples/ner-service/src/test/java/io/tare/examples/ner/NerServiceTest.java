@@ -66,8 +66,8 @@ class NerServiceTest {
       textBlock =
           """
           Google has recruited Maria Gonzalez to run its lab in Toronto. | Maria Gonzalez | Toronto | Google
-          Tolvane Brastow quit Quentrix Systems and retired to Harnsfield. | Tolvane Brastow | Harnsfield | Quentrix Systems
-          Kenya asked the World Bank for a loan, Mr. Otieno said. | Otieno | Kenya | World Bank
+          Tolvane Brastow quit Quentrix Systems and now lives in Harnsfield. | Tolvane Brastow | Harnsfield | Quentrix Systems
+          Peru asked the World Bank for a loan, Mr. Otieno said. | Otieno | Peru | World Bank
           """)
   void findsKnownAndUnknownNames(String text, String person, String place, String organisation) {
     assertThat(find(text))
