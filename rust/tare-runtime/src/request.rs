@@ -3,6 +3,8 @@
 use tare_core::Purse;
 use tare_graph::{Cancel, NodeId, Port};
 
+use crate::Observer;
+
 /// Which tensors are given and wanted, and which nodes run for their effect. Runs with equal
 /// requests share a plan.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,7 +14,7 @@ pub struct Request<'a> {
     pub targets: &'a [NodeId],
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct RunOptions<'a> {
     /// Takes over the results when the run returns.
     pub results: &'a Purse,
@@ -21,10 +23,11 @@ pub struct RunOptions<'a> {
     pub limit: Option<usize>,
     /// The most threads that work on one op, the caller included.
     pub threads: usize,
+    pub observer: Option<&'a Observer<'a>>,
 }
 
 impl<'a> RunOptions<'a> {
     pub fn new(results: &'a Purse, cancel: &'a Cancel) -> Self {
-        Self { results, cancel, limit: None, threads: usize::MAX }
+        Self { results, cancel, limit: None, threads: usize::MAX, observer: None }
     }
 }

@@ -62,7 +62,7 @@ impl Session {
             threads: Threads::new(&stop).at_most(options.threads),
         };
         let caller = tare_cpu::enter();
-        let results = plan.execute(feeds, &run, options.results);
+        let results = plan.execute(feeds, &run, options);
         drop(caller);
         account.settle();
         if self.resources.thaws() != thaws {

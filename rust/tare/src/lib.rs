@@ -11,4 +11,6 @@ pub use tare_cpu::{set_threads, shut_down_pool};
 pub use tare_graph as graph;
 pub use tare_import as import;
 pub use tare_ops::registry;
-pub use tare_runtime::{Eager, EagerOp, Request, RunOptions, Session, SharedGraph, Survey};
+pub use tare_runtime::{
+    Eager, EagerOp, Observer, Request, RunOptions, Session, SharedGraph, StepReport, Survey,
+};

@@ -1,19 +1,21 @@
 //! Runs a plan: one loop over its steps, with jumps for control flow, and no recursion.
 
+use std::time::Instant;
+
 use smallvec::SmallVec;
 use tare_core::{Bool, ChargedVec, Error, Purse, Result, Tensor, ensure, error};
-use tare_graph::{Ctx, Input, Run, Slots, Variable};
+use tare_graph::{Ctx, Input, Kernel, Run, Slots, Variable};
 
-use super::{Feed, Fetch, FetchSource, Plan, Step, Work, not_taken};
+use super::{Feed, Fetch, FetchSource, Plan, Step, StepReport, Work, not_taken};
+use crate::RunOptions;
 use crate::predicate::is_true;
 
 impl Plan {
-    /// `results` takes over the fetched tensors.
     pub fn execute(
         &self,
         feeds: Vec<Tensor>,
         run: &Run<'_>,
-        results: &Purse,
+        options: &RunOptions<'_>,
     ) -> Result<Vec<Tensor>> {
         let mut values = ChargedVec::with_capacity(self.slots, run.purse, "the run's slots")?;
         values.resize(self.slots, None)?;
@@ -30,6 +32,14 @@ impl Plan {
             at = if is_dead {
                 step.release(&mut slots);
                 step.skip_to
+            } else if let (Some(observer), Work::Kernel(kernel)) = (options.observer, &step.work) {
+                let started = Instant::now();
+                step.call(&**kernel, &mut slots, run).map_err(|error| step.node.blame(error))?;
+                let (elapsed, account, values) =
+                    (started.elapsed(), run.purse.account(), &*slots.values);
+                observer(&StepReport { started, elapsed, account, plan: self, step, values });
+                step.release(&mut slots);
+                at + 1
             } else {
                 step.run(at + 1, &mut slots, run).map_err(|error| step.node.blame(error))?
             };
@@ -39,7 +49,7 @@ impl Plan {
         let fetched = fetched.collect::<Result<Vec<_>>>()?;
         drop(values);
         let hand_over = |(value, fetch): (Tensor, &Fetch)| {
-            value.into_exclusive(results).map_err(|error| fetch.node.blame(error))
+            value.into_exclusive(options.results).map_err(|error| fetch.node.blame(error))
         };
         fetched.into_iter().zip(&self.fetches).map(hand_over).collect()
     }
@@ -76,10 +86,7 @@ impl Step {
     fn run(&self, following: usize, slots: &mut Slots<'_>, run: &Run<'_>) -> Result<usize> {
         let mut next = following;
         match &self.work {
-            Work::Kernel(kernel) => {
-                let slots = Slots { values: slots.values, constants: slots.constants };
-                Ctx::call(&**kernel, slots, &self.inputs, &self.outputs, run)?;
-            }
+            Work::Kernel(kernel) => self.call(&**kernel, slots, run)?,
             Work::Move { next } => {
                 run.cancel.check()?;
                 return self.hand_on(&self.inputs, slots).map(|()| *next);
@@ -111,6 +118,12 @@ impl Step {
         }
         self.release(slots);
         Ok(next)
+    }
+
+    #[inline]
+    fn call(&self, kernel: &dyn Kernel, slots: &mut Slots<'_>, run: &Run<'_>) -> Result<()> {
+        let slots = Slots { values: slots.values, constants: slots.constants };
+        Ctx::call(kernel, slots, &self.inputs, &self.outputs, run)
     }
 
     /// Reads all inputs before it writes any output, since a loop's next values may be its current

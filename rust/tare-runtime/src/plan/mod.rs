@@ -6,12 +6,14 @@ mod compile;
 mod execute;
 mod faults;
 mod liveness;
+mod report;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use cache::PlanCache;
 pub use faults::{certain_faults, is_lacking, lacking_ops, not_taken};
+pub use report::{Observer, StepReport};
 use tare_core::{Charge, DType, Error, Tensor};
 use tare_graph::{Input, Kernel, Node, Slot, Weight};
 
