@@ -11,11 +11,13 @@ static ALLOCATOR: Jemalloc = Jemalloc;
 
 /// jemalloc reads this while the library loads; `_RJEM_MALLOC_CONF` overrides it.
 ///
-/// Freed pages wait five seconds for the next request before they go back to the system. Without
-/// `oversize_threshold:0`, blocks from 8 MiB would go back at once and fault in again on each run.
+/// Freed pages wait five seconds for the next request before they go back to the system. By default
+/// blocks from 8 MiB would go back at once, and a reused block would be zeroed by giving it back:
+/// either way it would fault in again on each run.
 #[unsafe(export_name = "_rjem_malloc_conf")]
 static OPTIONS: Options = Options(
-    c"dirty_decay_ms:5000,muzzy_decay_ms:0,oversize_threshold:0,narenas:16,max_background_threads:1"
+    c"dirty_decay_ms:5000,muzzy_decay_ms:0,narenas:16,max_background_threads:1,\
+      oversize_threshold:0,calloc_madvise_threshold:268435456"
         .as_ptr(),
 );
 

@@ -34,7 +34,7 @@ exports! {
     release(handle: jlong) = process::release;
     releaseAll(handles: Longs<'j>, count: jint) = process::release_all;
 
-    tensorZeros(dtype: jint, dims: Longs<'j>) -> Longs<'j> = tensor::zeros;
+    tensorCreate(dtype: jint, dims: Longs<'j>, zeroed: bool) -> Longs<'j> = tensor::create;
     tensorOfStrings(dims: Longs<'j>, strings: JObjectArray<'j, Bytes<'j>>) -> Longs<'j>
         = tensor::of_strings;
     tensorOfScalar(dtype: jint, bits: jlong) -> jlong = tensor::of_scalar;

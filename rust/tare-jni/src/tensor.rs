@@ -74,9 +74,16 @@ fn shape(env: &Env, dims: &JLongArray) -> Reply<Shape> {
     words::read(env, dims, dims.len(env)? as jint, |dims| Ok(Shape::from_ints(dims.rest())?))
 }
 
-pub fn zeros<'j>(env: &mut Env<'j>, code: jint, dims: JLongArray) -> Reply<JLongArray<'j>> {
+/// Unless it is `zeroed`, Java fills the tensor before a program can see it.
+pub fn create<'j>(
+    env: &mut Env<'j>,
+    code: jint,
+    dims: JLongArray,
+    zeroed: bool,
+) -> Reply<JLongArray<'j>> {
     collection::relieve_pressure();
-    let tensor = Tensor::zeros(dtype(code)?, shape(env, &dims)?, purse());
+    let allocate = if zeroed { Tensor::zeros } else { Tensor::unfilled };
+    let tensor = allocate(dtype(code)?, shape(env, &dims)?, purse());
     hand_over(env, [tensor.map_err(|error| error.within("a new tensor"))?])
 }
 

@@ -110,7 +110,7 @@ public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
     if (this == defaultSession) {
       throw new IllegalStateException("the default eager session can't be closed");
     }
-    claim.close();
+    claim.closeFor(this);
   }
 
   @Override

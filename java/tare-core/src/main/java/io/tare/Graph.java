@@ -174,7 +174,7 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
   /** Gives up the graph. Sessions that are open on it go on working. Closing twice is harmless. */
   @Override
   public void close() {
-    claim.close();
+    claim.closeFor(this);
   }
 
   /** Calls into the native graph, which can't be collected meanwhile. */

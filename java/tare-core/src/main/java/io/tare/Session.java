@@ -104,7 +104,7 @@ public final class Session implements AutoCloseable {
    */
   @Override
   public void close() {
-    claim.close();
+    claim.closeFor(this);
   }
 
   private void initialize(boolean again) {

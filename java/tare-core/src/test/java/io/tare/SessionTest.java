@@ -30,7 +30,7 @@ final class SessionTest {
       node { name: 'merge' op: 'Merge' input: ['enter', 'next'] BOOL attr { key: 'N' value { i: 2 } } }
       node { name: 'cond' op: 'LoopCond' input: 'merge' }
       node { name: 'switch' op: 'Switch' input: ['merge', 'cond'] BOOL }
-      node { name: 'body' op: 'Identity' input: 'switch:1' BOOL }
+      node { name: 'body' op: 'LogicalAnd' input: ['switch:1', 'switch:1'] }
       node { name: 'next' op: 'NextIteration' input: 'body' BOOL }
       node { name: 'exit' op: 'Exit' input: 'switch' BOOL }
       """

@@ -148,7 +148,6 @@ public final class Attributes implements AutoCloseable {
     if (copies != null) {
       copies.forEach(Claim::close);
     }
-    Reference.reachabilityFence(this);
   }
 
   private Words start(String name, int kind) {

@@ -3,6 +3,7 @@ package io.tare.internal;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -107,8 +108,17 @@ public final class Claim extends PhantomReference<Object> {
     }
   }
 
+  /** Closes at the owner's request, during which it can't be collected and taken for a leak. */
+  public void closeFor(Object owner) {
+    try {
+      close();
+    } finally {
+      Reference.reachabilityFence(owner);
+    }
+  }
+
   /** Returns whether it was this call that closed the claim. It never waits for a pin. */
-  public boolean close() {
+  boolean close() {
     int before = markClosed();
     if (before < 0) {
       return false;

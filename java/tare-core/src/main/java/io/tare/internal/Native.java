@@ -36,7 +36,7 @@ public final class Native {
 
   static native void releaseAll(long[] handles, int count);
 
-  static native long[] tensorZeros(int dataType, long[] dimensions);
+  static native long[] tensorCreate(int dataType, long[] dimensions, boolean zeroed);
 
   static native long[] tensorOfStrings(long[] dimensions, byte[][] strings);
 

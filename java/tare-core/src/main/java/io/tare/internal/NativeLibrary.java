@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class NativeLibrary {
   private static final String FOLDER_PROPERTY = "tare.tmpdir";
   private static final int COPY_BUFFER_BYTES = 256 << 10;
+
+  @SuppressWarnings("StaticAssignmentOfThrowable") // Kept as the cause of each later error.
   private static final @Nullable Throwable FAILURE = tryToStart();
 
   private NativeLibrary() {}
@@ -101,7 +103,7 @@ public final class NativeLibrary {
       System.load(copy.getAbsolutePath());
     } finally {
       // Windows deletes no library that is in use.
-      if (!copy.delete() | !folder.delete()) {
+      if ((copy.exists() && !copy.delete()) || !folder.delete()) {
         folder.deleteOnExit();
         copy.deleteOnExit();
       }

@@ -102,8 +102,7 @@ public final class TensorMemory {
 
   public void close() {
     if (lender == null) {
-      claim.close();
-      Reference.reachabilityFence(this);
+      claim.closeFor(this);
     }
   }
 
@@ -133,7 +132,10 @@ public final class TensorMemory {
   }
 
   void unpin() {
-    claim.unpin();
-    Reference.reachabilityFence(this);
+    try {
+      claim.unpin();
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 }

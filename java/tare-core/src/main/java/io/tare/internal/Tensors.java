@@ -8,6 +8,7 @@ import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.buffer.DataBuffer;
 import org.tensorflow.ndarray.buffer.DataBuffers;
+import org.tensorflow.ndarray.impl.dense.AbstractDenseNdArray;
 
 /**
  * The factories behind the tensor types' static methods. None leaves a tensor open if it throws.
@@ -17,6 +18,11 @@ public final class Tensors {
 
   /** A negative {@code size} is not checked. */
   public static <T extends TType> T zeros(Class<T> type, Shape shape, long size) {
+    return allocate(type, shape, size, true);
+  }
+
+  private static <T extends TType> T allocate(
+      Class<T> type, Shape shape, long size, boolean zeroed) {
     TensorType tensorType = TensorType.of(type);
     long count = elementCount(shape);
     if (tensorType == TensorType.STRING) {
@@ -29,7 +35,7 @@ public final class Tensors {
           size + " bytes are too few for a " + type.getSimpleName() + " of shape " + shape);
     }
     NativeLibrary.require();
-    long[] record = Native.tensorZeros(tensorType.dataType().getNumber(), shape.asArray());
+    long[] record = Native.tensorCreate(tensorType.dataType().getNumber(), shape.asArray(), zeroed);
     return type.cast(TypedTensors.wrap(tensorType, TensorMemory.adopt(record)));
   }
 
@@ -44,13 +50,14 @@ public final class Tensors {
   }
 
   public static <E, T extends TType & NdArray<E>> T copyOf(Class<T> type, NdArray<E> src) {
-    return fill(zeros(type, src.shape(), -1), src::copyTo);
+    boolean writesEveryElement = src instanceof AbstractDenseNdArray;
+    return fill(allocate(type, src.shape(), -1, !writesEveryElement), src::copyTo);
   }
 
   public static <E, T extends TType & NdArray<E>> T copyOf(
       Class<T> type, Shape shape, DataBuffer<E> data) {
     requireEnough(shape, data);
-    return fill(zeros(type, shape, -1), tensor -> tensor.copyFrom(data));
+    return fill(allocate(type, shape, -1, false), tensor -> tensor.copyFrom(data));
   }
 
   /** {@code values} is a primitive array of the type's elements. */
