@@ -82,3 +82,21 @@ pub fn rows_per_task(work: usize) -> usize {
     const STEPS_PER_TASK: usize = 32 << 10;
     STEPS_PER_TASK.div_ceil(work.max(1))
 }
+
+/// The numbers below `len`.
+pub fn positions(ctx: &Ctx<'_>, len: usize) -> Result<Buffer<i64>> {
+    let mut positions = ctx.scratch::<i64>(len)?;
+    positions.iter_mut().zip(0..).for_each(|(slot, at)| *slot = at);
+    Ok(positions)
+}
+
+/// The numbers below `len`, sorted by `key`. Those with equal keys stay in order.
+pub fn order_by<K: Ord>(ctx: &Ctx<'_>, len: usize, key: impl Fn(i64) -> K) -> Result<Buffer<i64>> {
+    let mut order = positions(ctx, len)?;
+    order.sort_unstable_by_key(|&at| (key(at), at));
+    Ok(order)
+}
+
+pub fn give(ctx: &mut Ctx<'_>, outputs: impl IntoIterator<Item = Tensor>) -> Result<()> {
+    outputs.into_iter().try_for_each(|output| ctx.output(output))
+}

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::DefaultHashBuilder;
 use tare_ops_kit::*;
 
-use crate::declare::counters;
+use crate::declare::{counters, order_by};
 
 /// The key of every NaN.
 const NAN: u64 = u64::MAX;
@@ -46,9 +46,7 @@ ordered! {
 pub fn keys(ctx: &Ctx<'_>, tensor: &Tensor) -> Result<Buffer<u64>> {
     let mut keys = ctx.scratch::<u64>(tensor.len())?;
     if let Ok(strings) = tensor.strings() {
-        let mut order = ctx.scratch::<u64>(strings.len())?;
-        order.iter_mut().zip(0..).for_each(|(slot, at)| *slot = at);
-        order.sort_unstable_by_key(|&at| strings.get(at as usize));
+        let order = order_by(ctx, strings.len(), |at| strings.get(at as usize))?;
         let equals = order.chunk_by(|&a, &b| strings.get(a as usize) == strings.get(b as usize));
         for (equal, key) in equals.zip(0..) {
             equal.iter().for_each(|&at| keys[at as usize] = key);

@@ -43,9 +43,14 @@ impl Splits {
         self.rows().map(|row| row.len()).max().unwrap_or(0)
     }
 
+    /// The items in those rows.
+    pub fn items(&self, rows: &Range<usize>) -> Range<usize> {
+        self.0[rows.start] as usize..self.0[rows.end] as usize
+    }
+
     /// The items in all the rows.
     pub fn span(&self) -> Range<usize> {
-        self.0[0] as usize..self.0[self.row_count()] as usize
+        self.items(&(0..self.row_count()))
     }
 
     /// Checks that the rows hold `count` items, from the first on.

@@ -69,8 +69,7 @@ fn combine(ctx: &mut Ctx<'_>, keeps: Keeps) -> Result<()> {
     let both = concat(ctx, &[a, b], -1)?;
     let (rank, keys) = (both.rank(), keys(ctx, &both)?);
     let (a_len, len) = (a.shape()[rank - 1], both.shape()[rank - 1]);
-    let mut order = ctx.scratch::<i64>(both.len())?;
-    order.iter_mut().zip(0..).for_each(|(slot, at)| *slot = at);
+    let mut order = positions(ctx, both.len())?;
     let mut kept = ChargedVec::new(ctx.purse(), "members");
     for row in order.chunks_mut(len.max(1)) {
         row.sort_unstable_by_key(|&at| keys[at as usize]);

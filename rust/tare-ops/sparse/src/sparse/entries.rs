@@ -53,10 +53,7 @@ impl Sparse {
 
     /// The entries in row-major order. Those with one index keep theirs.
     pub fn order(&self, ctx: &Ctx<'_>) -> Result<Buffer<i64>> {
-        let mut order = ctx.scratch::<i64>(self.count())?;
-        order.iter_mut().zip(0..).for_each(|(slot, entry)| *slot = entry);
-        order.sort_unstable_by_key(|&entry| (self.index(entry), entry));
-        Ok(order)
+        order_by(ctx, self.count(), |entry| self.index(entry))
     }
 
     /// The indices of those entries, as a matrix.

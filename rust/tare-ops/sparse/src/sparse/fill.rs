@@ -46,7 +46,7 @@ fn fill(ctx: &mut Ctx<'_>) -> Result<()> {
     }
     let values = concat(ctx, &[&input.values, &default.clone().reshaped([1])?], 0)?;
     let values = picked(ctx, &values, &sources)?;
-    [indices, values, is_empty, places].into_iter().try_for_each(|output| ctx.output(output))
+    give(ctx, [indices, values, is_empty, places])
 }
 
 fn fill_shape(op: &mut Inference<'_>) -> Result<()> {
