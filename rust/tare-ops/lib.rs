@@ -13,6 +13,7 @@ const CATEGORIES: &[&[&[OpDef]]] = &[
     tare_ops_nn::OPS,
     tare_ops_sparse::OPS,
     tare_ops_state::OPS,
+    tare_ops_text::OPS,
 ];
 
 pub fn registry() -> &'static Registry {
