@@ -75,7 +75,12 @@ impl Classes {
         if let (Ok(strings), 1) = (tensor.strings(), len) {
             return Self::find(ctx, count, &|at| Some(strings.get(at)));
         }
-        let (keys, has_nan) = (keys(ctx, tensor)?, tensor.dtype().is_float());
+        let (mut keys, has_nan) = (keys(ctx, tensor)?, tensor.dtype().is_float());
+        if matches!(tensor.dtype(), DType::F16 | DType::BF16) {
+            // TensorFlow hashes the bits of half types, which tells their two zeros apart.
+            let bits = keys.iter_mut().zip(tensor.words::<u16>()?);
+            bits.filter(|(key, _)| **key != NAN).for_each(|(key, &bits)| *key = bits.into());
+        }
         Self::find(ctx, count, &|at| {
             let row = &keys[at * len..][..len];
             (!(has_nan && row.contains(&NAN))).then(|| bytemuck::cast_slice(row))

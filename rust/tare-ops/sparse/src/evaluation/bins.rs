@@ -1,8 +1,9 @@
 //! Counting values into bins of equal width, or into a bin for each integer.
 
+use num_traits::AsPrimitive;
 use tare_ops_array::movement::{Combine, Rows, scatter_rows};
 use tare_ops_kit::*;
-use tare_ops_math::{Number, converted};
+use tare_ops_math::converted;
 
 use crate::declare::*;
 use crate::ragged::Splits;
@@ -67,19 +68,17 @@ fn histogram(ctx: &mut Ctx<'_>, dtype: DType) -> Result<()> {
     ctx.output(vector_of(ctx, dtype, &counts)?)
 }
 
-fn count_in_range<T>(values: &[T], range: &[T], counts: &mut [i64]) -> Result<()>
-where
-    T: Number + PartialOrd + num_traits::AsPrimitive<f64>,
-{
-    let (low, high, bins) = (range[0], range[1], counts.len());
-    ensure!(low < high, "value_range must rise, but is {range:?}");
-    let step = high.as_() / bins as f64 - low.as_() / bins as f64;
-    for (at, &value) in values.iter().enumerate() {
-        ensure!(!value.as_().is_nan(), "NaN has no bin, but element {at} is NaN");
-        // The difference is rounded as `T` rounds it, unless it wraps.
-        let offset = value.greater(low).minus(low).as_();
-        let offset = if offset < 0.0 { value.as_() - low.as_() } else { offset };
-        counts[((offset / step) as usize).min(bins - 1)] += 1;
+fn count_in_range<T: AsPrimitive<f64>>(
+    values: &[T],
+    range: &[T],
+    counts: &mut [i64],
+) -> Result<()> {
+    let (low, high, bins) = (range[0].as_(), range[1].as_(), counts.len());
+    ensure!(low < high, "value_range must rise, but is [{low}, {high}]");
+    let step = high / bins as f64 - low / bins as f64;
+    for (at, value) in values.iter().map(|value| value.as_()).enumerate() {
+        ensure!(!value.is_nan(), "NaN has no bin, but element {at} is NaN");
+        counts[(((value - low) / step) as usize).min(bins - 1)] += 1;
     }
     Ok(())
 }
