@@ -10,6 +10,7 @@ const CATEGORIES: &[&[&[OpDef]]] = &[
     tare_ops_files::OPS,
     tare_ops_flow::OPS,
     tare_ops_math::OPS,
+    tare_ops_media::OPS,
     tare_ops_nn::OPS,
     tare_ops_sparse::OPS,
     tare_ops_state::OPS,

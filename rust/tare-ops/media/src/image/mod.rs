@@ -1,0 +1,5 @@
+//! Changing the colours and the geometry of images.
+
+pub mod colour;
+pub mod crop;
+pub mod projective;

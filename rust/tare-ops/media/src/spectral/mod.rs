@@ -1,0 +1,6 @@
+//! Fourier transforms.
+
+pub mod fft;
+mod lines;
+
+pub use lines::Lines;
