@@ -1,23 +1,46 @@
-//! Matrix products, convolution, pooling and normalisation.
+//! Matrix products, convolution, pooling, normalisation and recurrent cells, with their gradients.
 //!
 //! `f32` runs on the tuned kernels of `tare-cpu`, and half types go through it. Other types take plainer code.
 
-mod batch_norm;
 mod bias;
+mod broadcast;
 mod channels;
 mod convolution;
+mod fused_matmul;
+mod fusion;
 mod matmul;
+mod normalization;
 mod number;
 mod pooling;
 mod product;
+mod sequence;
 mod sliding;
-mod softmax;
-mod weights;
+pub mod weights;
 
+pub use product::Product;
 use tare_ops_kit::OpDef;
 
-pub const OPS: &[&[OpDef]] =
-    &[batch_norm::OPS, bias::OPS, convolution::OPS, matmul::OPS, pooling::OPS, softmax::OPS];
+pub const OPS: &[&[OpDef]] = &[
+    bias::OPS,
+    convolution::dilation::OPS,
+    convolution::forward::OPS,
+    convolution::gradients::OPS,
+    convolution::image_patches::OPS,
+    fused_matmul::OPS,
+    matmul::OPS,
+    normalization::batch_norm::OPS,
+    normalization::batch_norm_gradient::OPS,
+    normalization::cross_entropy::OPS,
+    normalization::local_response::OPS,
+    normalization::softmax::OPS,
+    pooling::argmax::OPS,
+    pooling::forward::OPS,
+    pooling::gradients::OPS,
+    sequence::ctc_decoder::OPS,
+    sequence::ctc_loss::OPS,
+    sequence::gru::OPS,
+    sequence::lstm::OPS,
+];
 
 /// About how many values a task should visit to be worth handing to another thread.
 const TASK_VALUES: usize = 1 << 15;

@@ -32,3 +32,36 @@ pub fn add_multiple<T: Number>(sums: &mut [T], factor: T, terms: &[T]) {
         *sum = sum.plus(factor.times(term));
     }
 }
+
+/// `sums += terms`.
+pub fn add<T: Number>(sums: &mut [T], terms: &[T]) {
+    sums.iter_mut().zip(terms).for_each(|(sum, &term)| *sum = sum.plus(term));
+}
+
+/// `sums += a * b`.
+pub fn add_products<T: Number>(sums: &mut [T], a: &[T], b: &[T]) {
+    for ((sum, &a), &b) in sums.iter_mut().zip(a).zip(b) {
+        *sum = sum.plus(a.times(b));
+    }
+}
+
+pub fn dot<T: Number>(a: &[T], b: &[T]) -> T {
+    a.iter().zip(b).fold(T::zeroed(), |sum, (&a, &b)| sum.plus(a.times(b)))
+}
+
+/// The types that floats are computed in.
+pub trait Real: Number + num_traits::Float + Into<f64> {
+    fn rounded(value: f64) -> Self;
+}
+
+impl Real for f32 {
+    fn rounded(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Real for f64 {
+    fn rounded(value: f64) -> Self {
+        value
+    }
+}

@@ -29,12 +29,17 @@ const fn over_rows(signature: &'static str) -> OpDef {
 
 fn softmax(ctx: &mut Ctx<'_>, kind: Softmax) -> Result<()> {
     let logits = ctx.take_input(0);
-    let Some(&columns) = logits.shape().last() else {
-        bail!("the logits must have an axis, but are {logits}")
-    };
+    ensure!(logits.rank() > 0, "the logits must have an axis, but are {logits}");
+    let dtype = logits.dtype();
+    ctx.output(narrowed(along_rows(ctx, logits, kind)?, dtype, ctx.purse())?)
+}
+
+/// The result for logits that have an axis, with half types as `f32`. It is unique, unless it is empty.
+pub fn along_rows(ctx: &Ctx<'_>, logits: Tensor, kind: Softmax) -> Result<Tensor> {
     if logits.is_empty() {
-        return ctx.output(logits);
+        return widened(logits, ctx.purse());
     }
+    let columns = logits.shape()[logits.rank() - 1];
     let (dtype, threads, chunk_len) =
         (logits.dtype(), ctx.threads(), chunk_len(columns, COST * columns));
     let mut x = widened(logits, ctx.purse())?;
@@ -54,7 +59,7 @@ fn softmax(ctx: &mut Ctx<'_>, kind: Softmax) -> Result<()> {
         });
         x = out;
     }
-    ctx.output(narrowed(x, dtype, ctx.purse())?)
+    Ok(x)
 }
 
 fn double_row(kind: Softmax, row: &mut [f64]) {

@@ -6,11 +6,12 @@ use tare_ops_kit::*;
 use crate::channels::{Channels, channel_axis, has_channels_first};
 use crate::sliding::DATA_FORMAT;
 
-const SINGLE: Types = Types::of(&[DType::F32]);
-const T: Attr = Attr::dtype("T", FLOATS.without(DType::F64));
-const EPSILON: Attr = Attr::float("epsilon").or_float(0.0001);
+pub const SINGLE: Types = Types::of(&[DType::F32]);
+pub const T: Attr = Attr::dtype("T", FLOATS.without(DType::F64));
+pub const EPSILON: Attr = Attr::float("epsilon").or_float(0.0001);
 const FACTOR: Attr = Attr::float("exponential_avg_factor").or_float(1.0);
-const IS_TRAINING: Attr = Attr::bool("is_training").or_bool(true);
+pub const ANY_RANK_FORMAT: Attr = DATA_FORMAT.one_of(&["NHWC", "NCHW", "NDHWC", "NCDHW"]);
+pub const IS_TRAINING: Attr = Attr::bool("is_training").or_bool(true);
 
 pub const OPS: &[OpDef] = &[
     batch_norm(
@@ -33,7 +34,7 @@ pub const OPS: &[OpDef] = &[
         Attr::dtype("U", SINGLE.with(DType::BF16)),
         EPSILON,
         FACTOR,
-        DATA_FORMAT.one_of(&["NHWC", "NCHW", "NDHWC", "NCDHW"]),
+        ANY_RANK_FORMAT,
         IS_TRAINING,
     ])
     .java("nn.FusedBatchNorm"),
@@ -85,8 +86,7 @@ impl BatchNorm {
 
     fn check(&self, ctx: &Ctx<'_>) -> Result<Channels> {
         let x = ctx.input(0);
-        ensure!(matches!(x.rank(), 4 | 5), "x must have rank 4 or 5, but is {x}");
-        let channels = Channels::of(x.shape(), channel_axis(self.channels_first, x.rank()));
+        let channels = checked_channels(x, self.channels_first)?;
         for (index, name) in (1..).zip(["scale", "offset", "mean", "variance"]) {
             let (vector, count) = (ctx.input(index), channels.count);
             let fits = vector.rank() == 1 && (vector.len() == count || index > self.vectors_read());
@@ -156,7 +156,12 @@ impl Kernel for BatchNorm {
     }
 }
 
-fn vector(ctx: &Ctx<'_>, len: usize, value: &dyn Fn(usize) -> f32) -> Result<Tensor> {
+pub fn checked_channels(x: &Tensor, channels_first: bool) -> Result<Channels> {
+    ensure!(matches!(x.rank(), 4 | 5), "x must have rank 4 or 5, but is {x}");
+    Ok(Channels::of(x.shape(), channel_axis(channels_first, x.rank())))
+}
+
+pub fn vector(ctx: &Ctx<'_>, len: usize, value: &dyn Fn(usize) -> f32) -> Result<Tensor> {
     let mut vector = ctx.unfilled(DType::F32, [len])?;
     vector.values_mut()?.iter_mut().enumerate().for_each(|(index, slot)| *slot = value(index));
     Ok(vector)
