@@ -24,8 +24,8 @@ def gather(cases: Cases) -> None:
             splits, rank = _splits(*levels, dtype=index), len(levels) + np.ndim(indices) - 1
             values = cases.random(dtype, shape)
             cases.op("RaggedGather", splits, values, array(indices, index), OUTPUT_RAGGED_RANK=rank, exact=True)
-    for splits, row in (([0, 2], 1), ([0, 2], -1), ([0, 3], 0), ([0, 2, 1], 0), ([-1, 2], 0), ([], 0)):
-        cases.error("RaggedGather", _splits(splits), [1, 2], [row], OUTPUT_RAGGED_RANK=1)
+    for wrong, row in (([0, 2], 1), ([0, 2], -1), ([0, 3], 0), ([0, 2, 1], 0), ([-1, 2], 0), ([], 0)):
+        cases.error("RaggedGather", _splits(wrong), [1, 2], [row], OUTPUT_RAGGED_RANK=1)
 
 
 def ranges(cases: Cases) -> None:
@@ -53,7 +53,7 @@ def to_sparse(cases: Cases) -> None:
 
 def to_dense(cases: Cases) -> None:
     op, outer_ids, inner_ids = "RaggedTensorToTensor", [0, 0, 2], [0, 1, 1, 1, 2]
-    forms = (
+    forms: tuple[Any, ...] = (
         ([_OUTER, _INNER], ["ROW_SPLITS", "ROW_SPLITS"]),
         ([4, outer_ids, inner_ids], ["FIRST_DIM_SIZE", "VALUE_ROWIDS", "VALUE_ROWIDS"]),
         ([_OUTER, inner_ids], ["ROW_SPLITS", "VALUE_ROWIDS"]),

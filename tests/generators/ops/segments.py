@@ -43,9 +43,9 @@ def gathered(cases: Cases) -> None:
     for op in ("SparseSegmentSum", "SparseSegmentMean", "SparseSegmentSqrtN"):
         sized, gradient = op + "WithNumSegments", op + "Grad"
         for dtype, index in zip(cpu_types(op), itertools.cycle(INDICES)):
-            table, rows, ids = cases.random(dtype, [4, 2]), array([3, 0, 3, 1, 2], index), [1, 1, 1, 3, 4]
-            cases.op(op, table, rows, array(ids, index))
-            cases.op(sized, table, rows, ids, Const(array(6, index)))
+            table, picks, ids = cases.random(dtype, [4, 2]), array([3, 0, 3, 1, 2], index), [1, 1, 1, 3, 4]
+            cases.op(op, table, picks, array(ids, index))
+            cases.op(sized, table, picks, ids, Const(array(6, index)))
         for dtype, index in zip(cpu_types(gradient), itertools.cycle(INDICES)):
             cases.op(gradient, cases.random(dtype, [4, 2]), array([3, 0, 3, 1], index), [0, 0, 2, 2], Const(5))
         table = cases.random(tf.float32, [3, 2, 1])

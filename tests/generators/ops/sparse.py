@@ -42,8 +42,8 @@ def reshape(cases: Cases) -> None:
         cases.op("SparseReshape", indices, shape, new)
     cases.op("SparseReshape", indices[:0], [2, 0, 4], [-1, 3])
     cases.op("SparseReshape", [[0]], [1], array([], tf.int64))
-    for new in ([25], [5, -1], [-1, -1], [0, -1], [-2, -12], [[24]]):
-        cases.error("SparseReshape", indices, shape, new)
+    for wrong in ([25], [5, -1], [-1, -1], [0, -1], [-2, -12], [[24]]):
+        cases.error("SparseReshape", indices, shape, wrong)
     cases.error("SparseReshape", [[0, 0]], [2, 0], [0])
 
 
@@ -134,8 +134,8 @@ def products(cases: Cases) -> None:
     cases.op(op, many, np.ones(2100, np.float32), [5, 3], cases.random(tf.float32, [3, 64]))
     for rows, inner, columns in ((2, 3, 2), (2, 0, 2), (0, 2, 2), (2, 2, 0)):
         cases.op(op, *_sparse(cases, tf.float32, [rows, inner], 0), cases.random(tf.float32, [inner, columns]))
-    for indices, rows in (([[2, 0]], 2), ([[0, -1]], 2), ([[0, 0]], 3), ([[0]], 2)):
-        cases.error(op, indices, [1.0], [2, 2], cases.random(tf.float32, [rows, 2]))
+    for entry, rows in (([[2, 0]], 2), ([[0, -1]], 2), ([[0, 0]], 3), ([[0]], 2)):
+        cases.error(op, entry, [1.0], [2, 2], cases.random(tf.float32, [rows, 2]))
 
 
 def bin_counts(cases: Cases) -> None:
