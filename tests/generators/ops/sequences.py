@@ -1,5 +1,6 @@
-"""Tensor arrays, stacks and tensor lists."""
+"""Tensor arrays, stacks, tensor lists and optionals."""
 
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -212,3 +213,60 @@ def list_runs(cases: Cases) -> None:
             scalars = raw.TensorListFromTensor(tensor=[1, 2], element_shape=-1)
             hidden = tf.compat.v1.placeholder_with_default(scalars, None)
             steps.error(raw.TensorListConcat(input_handle=hidden, element_dtype=tf.int32))
+
+
+def array_gradients(cases: Cases) -> None:
+    def gradient(forward: _Array, source: str) -> _Array:
+        backward = copy(forward)
+        backward.handle, _ = raw.TensorArrayGradV3(handle=forward.handle, flow_in=forward.flow, source=source)
+        return backward
+
+    for dtype in _NUMBERS:
+        with cases.graph("TensorArrayGradV3", exact=True) as steps:
+            x, y, at = placeholder(dtype), placeholder(dtype), placeholder(tf.int32)
+            good = {x: cases.random(dtype, [2, 3]), y: cases.random(dtype, [2, 3]), at: 0}
+            forward = _Array(3, dtype, dynamic_size=True).write(0, x).write(1, x[0])
+            forward.read(0)
+            first = gradient(forward, "a").write(at, y).write(at, x)
+            forward.flow = first.flow
+            again, other = gradient(forward, "a"), gradient(forward, "b")
+            steps.run([again.read(0), again.read(1), again.size(), other.read(0)], good)
+            steps.error(first.flow, good | {y: cases.random(dtype, [3])})
+            steps.error(first.flow, good | {at: 3})
+            steps.error(again.read(2), good)
+            steps.error(gradient(first, "a").size(), good)
+            steps.error(forward.write(3, x).flow, good)
+
+
+def _unwrapped(optional: Any, *dtypes: tf.DType, shape: Any = None) -> Any:
+    return raw.OptionalGetValue(optional=optional, output_types=dtypes, output_shapes=[shape] * len(dtypes))
+
+
+def optionals(cases: Cases) -> None:
+    with cases.graph("OptionalFromValue", "OptionalGetValue", "OptionalHasValue", "OptionalNone", exact=True) as steps:
+        x, words = placeholder(tf.float32), placeholder(tf.string)
+        feeds = {x: cases.random(tf.float32, [2, 3]), words: cases.random(tf.string, [2])}
+        pair, some = (raw.OptionalFromValue(components=parts) for parts in ([x, words], [x]))
+        none = raw.OptionalNone()
+        zeros = [raw.ZerosLike(x=optional) for optional in (some, none)]
+        flags = [raw.OptionalHasValue(optional=o) for o in (some, none, zeros[1], raw.AddN(inputs=[none, none]))]
+        steps.run([_unwrapped(pair, tf.float32, tf.string), _unwrapped(some, tf.float32, shape=[None, 3]), flags], feeds)
+        steps.run([_unwrapped(o, tf.float32) for o in (zeros[0], raw.AddN(inputs=[some, zeros[0], some]))], feeds)
+        for optional in (none, pair, raw.AddN(inputs=[some, none])):
+            steps.error(_unwrapped(optional, tf.float32), feeds)
+        steps.error(_unwrapped(some, tf.int32), feeds)
+        steps.error(_unwrapped(some, tf.float32, shape=[3, 2]), feeds)
+
+
+def list_sums(cases: Cases) -> None:
+    with cases.graph("TensorListFromTensor", exact=True) as steps:
+        x, y = placeholder(tf.float32), placeholder(tf.float32)
+        good = {x: cases.random(tf.float32, [3, 2]), y: cases.random(tf.float32, [3, 2])}
+        one, other = (raw.TensorListFromTensor(tensor=rows, element_shape=-1) for rows in (x, y))
+        unset = raw.TensorListReserve(element_shape=[2], num_elements=3, element_dtype=tf.float32)
+        total = _stacked(raw.AddN(inputs=[unset, one, other]), tf.float32)
+        wrapped = raw.OptionalFromValue(components=[one])
+        [nested] = _unwrapped(raw.AddN(inputs=[wrapped, raw.ZerosLike(x=wrapped), wrapped]), tf.variant)
+        steps.run([total, [_stacked(h, tf.float32) for h in (raw.ZerosLike(x=one), raw.ZerosLike(x=unset), nested)]], good)
+        steps.error(total, good | {y: cases.random(tf.float32, [2, 2])})
+        steps.error(total, good | {y: cases.random(tf.float32, [3, 1])})

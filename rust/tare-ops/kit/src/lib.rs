@@ -1,5 +1,6 @@
 //! What every op is written with. An op's file starts with `use tare_ops_kit::*;`.
 
+mod composite;
 mod dispatch;
 mod integers;
 mod movement;
@@ -8,6 +9,7 @@ mod type_sets;
 mod widen;
 
 pub use bytemuck::{self, Pod};
+pub use composite::{Composite, PartMap, PartMerge, composite, composite_mut, depth_above};
 pub use integers::{Ints, axis_index, indices, int, ints, shape_from, tensor_of_ints};
 pub use movement::rearrange;
 pub use shapes::{broadcast_shapes, broadcast_static, same_as_input, scalar_outputs};
@@ -18,8 +20,8 @@ pub use tare_core::{
 };
 pub use tare_cpu as cpu;
 pub use tare_graph::{
-    Attr, AttrValue, Ctx, Dim, Effect, Fact, Inference, Kernel, Layout, Node, OpDef, Packed,
-    Resources, StaticShape, Types, Variable, Weight, kernel,
+    Attr, AttrValue, Ctx, Dim, Effect, Fact, FusibleProduct, Inference, Kernel, Layout, Node,
+    OpDef, Packed, Resources, StaticShape, Types, Variable, Weight, kernel,
 };
 pub use type_sets::*;
 pub use widen::{narrowed, widened};

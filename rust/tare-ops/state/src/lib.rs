@@ -1,5 +1,6 @@
-//! Ops with state: variables, sequences of tensors and random streams.
+//! Ops with state: variables, optimizers, sequences of tensors and random streams.
 
+mod optimizer;
 mod random;
 mod scalars;
 mod sequence;
@@ -9,6 +10,10 @@ pub use sequence::TensorList;
 use tare_ops_kit::OpDef;
 
 pub const OPS: &[&[OpDef]] = &[
+    optimizer::adam::OPS,
+    optimizer::adaptive::OPS,
+    optimizer::descent::OPS,
+    optimizer::ftrl::OPS,
     random::multinomial::OPS,
     random::stateful::OPS,
     random::stateless::OPS,
@@ -16,6 +21,7 @@ pub const OPS: &[&[OpDef]] = &[
     sequence::list_creation::OPS,
     sequence::list_items::OPS,
     sequence::list_joins::OPS,
+    sequence::optional::OPS,
     sequence::stack::OPS,
     variable::assign::OPS,
     variable::handles::OPS,

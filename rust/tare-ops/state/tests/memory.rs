@@ -34,7 +34,7 @@ impl Bench {
     }
 
     fn list(&self, dtype: DType) -> Tensor {
-        Tensor::variant(TensorList::new(dtype, StaticShape::UNKNOWN, 0, &self.purse).unwrap())
+        TensorList::new(dtype, StaticShape::UNKNOWN, 0, &self.purse).unwrap().into_variant()
     }
 
     /// Runs an op as the last user of each input.
@@ -110,7 +110,7 @@ fn lists_nest_only_so_deep() {
     let wrap = |inner, _| bench.push(bench.list(DType::Variant), inner);
     (1..64).try_fold(bench.list(DType::F32), wrap).unwrap();
     let error = (1..100_000).try_fold(bench.list(DType::F32), wrap).unwrap_err();
-    assert_eq!(error.message(), "lists can't be nested more than 64 deep");
+    assert_eq!(error.message(), "lists and optionals can't be nested more than 64 deep");
     assert_eq!(bench.run_bytes(), 0);
 }
 

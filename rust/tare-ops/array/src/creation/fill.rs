@@ -18,8 +18,10 @@ pub const OPS: &[OpDef] = &[
         .attrs(&[T])
         .java("core.ZerosLike")
         .doc("Gives zeros of its input's shape and type.")
-        .shape(same_as_input)
-        .run(|ctx| ctx.output(ctx.zeros(ctx.input(0).dtype(), ctx.input(0).shape())?)),
+        .shape(|op| {
+            op.output_fact(Fact { held: op.fact(0).held.clone(), ..op.input(0).clone().into() })
+        })
+        .run(|ctx| ctx.output(zeros_like(ctx, ctx.input(0))?)),
     OpDef::new("OnesLike(x: T) -> (y: T)")
         .attrs(&[Attr::dtype("T", NUMBERS.with(DType::Bool))])
         .java("core.OnesLike")
@@ -52,6 +54,14 @@ fn fill_shape(op: &mut Inference<'_>) -> Result<()> {
     op.input(1).with_rank::<0>()?;
     op.ints(0).map(|dims| Shape::from_ints(&dims)).transpose()?;
     op.output(op.value_as_shape(0)?)
+}
+
+fn zeros_like(ctx: &Ctx<'_>, x: &Tensor) -> Result<Tensor> {
+    if x.dtype() != DType::Variant {
+        return ctx.zeros(x.dtype(), x.shape());
+    }
+    ctx.cancel().check()?;
+    <dyn Composite>::of(x)?.map(ctx.purse(), &|part| zeros_like(ctx, part))
 }
 
 fn ones_like(ctx: &mut Ctx<'_>) -> Result<()> {

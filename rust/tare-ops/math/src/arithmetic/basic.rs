@@ -20,9 +20,9 @@ pub const OPS: &[OpDef] = &[
         .doc("Computes `x + y`.")
         .run(|ctx| run_binary(ctx, Binary::Add)),
     OpDef::new("AddN(inputs: N * T) -> (sum: T)")
-        .attrs(&[Attr::int("N").min(1), Attr::dtype("T", NUMBERS)])
+        .attrs(&[Attr::int("N").min(1), Attr::dtype("T", NUMBERS.with(DType::Variant))])
         .java("math.AddN")
-        .doc("Adds tensors of one shape.")
+        .doc("Adds tensors of one shape, or lists or optionals part by part.")
         .shape(merge_inputs)
         .run(add_all),
     binary("Sub(x: T, y: T) -> (z: T)", ON_NUMBERS)
@@ -72,6 +72,12 @@ fn add_all(ctx: &mut Ctx<'_>) -> Result<()> {
     ensure_same_shapes(ctx, 0..count)?;
     match count {
         1 => return forward(ctx, 0),
+        _ if dtype == DType::Variant => {
+            let first = ctx.input(0).clone();
+            let sum =
+                ctx.inputs(1..count).try_fold(first, |sum, term| add_parts(ctx, &sum, term))?;
+            return ctx.output(sum);
+        }
         2 => return run_binary(ctx, Binary::Add),
         _ => {}
     }
@@ -82,6 +88,18 @@ fn add_all(ctx: &mut Ctx<'_>) -> Result<()> {
         update(Binary::Add, &mut sum, &term, ctx.threads())?;
     }
     ctx.output(narrowed(sum, dtype, ctx.purse())?)
+}
+
+fn add_parts(ctx: &Ctx<'_>, x: &Tensor, y: &Tensor) -> Result<Tensor> {
+    ctx.cancel().check()?;
+    ensure!(x.dtype() == y.dtype() && x.shape() == y.shape(), "can't add {x} and {y}");
+    if x.dtype() == DType::Variant {
+        return <dyn Composite>::of(x)?.zip(y, ctx.purse(), &|x, y| add_parts(ctx, x, y));
+    }
+    ensure!(NUMBERS.contains(x.dtype()), "can't add {x} and {y}, which aren't numbers");
+    let mut sum = ctx.unfilled(x.dtype(), x.shape())?;
+    combine(Binary::Add, [x, y].map(Operand::Tensor), &mut sum, ctx.threads())?;
+    Ok(sum)
 }
 
 fn clip(ctx: &mut Ctx<'_>) -> Result<()> {

@@ -1,13 +1,16 @@
 //! TensorFlow 1's array of tensors, which changes behind its handle. Each element is written at most
-//! once, and never after it was read.
+//! once, and never after it was read; but an array of gradients adds up what it is given.
 
-use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use tare_ops_array::movement::{Combine, Rows, scatter_rows};
 use tare_ops_kit::*;
 
 use super::rows::narrow;
 use super::{position, size_for};
+
+/// How long a chain of gradients of gradients may be. Dropping one recurses this far.
+const MAX_ORDER: usize = 64;
 
 /// The attributes of the node that makes an array.
 #[derive(Clone)]
@@ -22,13 +25,20 @@ pub struct Rules {
 #[derive(Clone)]
 enum Cell {
     Unwritten,
+    /// The gradient of an element of this shape, until one is written.
+    Zeros(Shape),
     Written(Tensor),
-    Cleared,
+    Cleared(Shape),
 }
 
 pub struct TensorArray {
     rules: Rules,
     cells: ChargedVec<Cell>,
+    /// The handle of an array of gradients for each source that asked for one.
+    gradients: ChargedVec<(Arc<[u8]>, Tensor)>,
+    /// How many times over this is a gradient.
+    order: usize,
+    has_sums: bool,
     is_closed: bool,
 }
 
@@ -37,7 +47,36 @@ impl TensorArray {
     pub fn create(rules: Rules, size: usize, purse: &Purse) -> Result<Tensor> {
         let mut cells = ChargedVec::new(purse, "a tensor array");
         cells.resize(size, Cell::Unwritten)?;
-        Ok(Tensor::resource(Arc::new(Mutex::new(Self { rules, cells, is_closed: false }))))
+        Ok(Self::handle(rules, cells, 0, purse))
+    }
+
+    fn handle(rules: Rules, cells: ChargedVec<Cell>, order: usize, purse: &Purse) -> Tensor {
+        let gradients = ChargedVec::new(purse, "a tensor array's gradients");
+        let array = Self { rules, cells, gradients, order, has_sums: false, is_closed: false };
+        Tensor::resource(Arc::new(Mutex::new(array)))
+    }
+
+    /// The handle of the array that collects this one's gradients for `source`. From now on this
+    /// one keeps its size.
+    pub fn gradient(&mut self, source: &Arc<[u8]>, purse: &Purse) -> Result<Tensor> {
+        ensure!(!self.has_sums, "the tensor array has added up writes, so it has no gradient");
+        ensure!(self.order < MAX_ORDER, "gradients can't be nested more than {MAX_ORDER} deep");
+        self.rules.dynamic_size = false;
+        if let Some((_, handle)) = self.gradients.iter().find(|(name, _)| name == source) {
+            return Ok(handle.clone());
+        }
+        let mut cells = ChargedVec::with_capacity(self.size(), purse, "a tensor array")?;
+        for cell in self.cells.iter() {
+            cells.push(match cell {
+                Cell::Unwritten => Cell::Unwritten,
+                Cell::Written(value) => Cell::Zeros(value.shape().clone()),
+                Cell::Zeros(shape) | Cell::Cleared(shape) => Cell::Zeros(shape.clone()),
+            })?;
+        }
+        let rules = Rules { clear_after_read: true, ..self.rules.clone() };
+        let handle = Self::handle(rules, cells, self.order + 1, purse);
+        self.gradients.push((source.clone(), handle.clone()))?;
+        Ok(handle)
     }
 
     /// The array behind a handle, unless it is closed.
@@ -90,7 +129,7 @@ impl TensorArray {
         Ok(())
     }
 
-    pub fn write(&mut self, index: i64, value: Tensor) -> Result<()> {
+    pub fn write(&mut self, ctx: &Ctx<'_>, index: i64, value: Tensor) -> Result<()> {
         self.check_dtype(value.dtype())?;
         self.make_room(size_for(index))?;
         let at = position(index, self.size())?;
@@ -99,28 +138,50 @@ impl TensorArray {
         if self.rules.identical_element_shapes {
             narrow(shape, value.shape())?;
         }
-        let cell = &mut self.cells[at];
-        ensure!(matches!(cell, Cell::Unwritten), "element {index} was already written or read");
-        *cell = Cell::Written(value);
+        let check_fit = |shape: &Shape| {
+            ensure!(shape == value.shape(), "element {index} has shape {shape}, unlike {value}");
+            Ok(())
+        };
+        match &mut self.cells[at] {
+            Cell::Unwritten => {}
+            Cell::Zeros(shape) => {
+                check_fit(shape)?;
+                self.has_sums = true;
+            }
+            Cell::Written(sum) if self.order > 0 && NUMBERS.contains(sum.dtype()) => {
+                check_fit(sum.shape())?;
+                self.has_sums = true;
+                let whole = Rows::of(ctx, &Tensor::scalar(0_i32), 1)?;
+                return scatter_rows(ctx, sum, &whole, &value, Combine::Add);
+            }
+            _ => bail!("element {index} was already written or read"),
+        }
+        self.cells[at] = Cell::Written(value);
         Ok(())
     }
 
     /// An element that was never written reads as zeros, if its shape is known.
     pub fn read(&mut self, index: i64, purse: &Purse) -> Result<Tensor> {
         let at = position(index, self.size())?;
-        if matches!(self.cells[at], Cell::Unwritten) {
-            let Rules { dtype, element_shape, .. } = &self.rules;
-            let Some(shape) = element_shape.known() else {
-                bail!("element {index} was never written, and its shape {element_shape} is open")
-            };
-            self.cells[at] = Cell::Written(Tensor::zeros(*dtype, shape, purse)?);
-        }
-        let cell = &mut self.cells[at];
-        let clears = self.rules.clear_after_read;
-        match if clears { mem::replace(cell, Cell::Cleared) } else { cell.clone() } {
-            Cell::Written(value) => Ok(value),
-            _ => bail!("element {index} was freed when first read; set clear_after_read to false"),
-        }
+        let Rules { dtype, element_shape, clear_after_read, .. } = &self.rules;
+        let value = match &self.cells[at] {
+            Cell::Written(value) => value.clone(),
+            Cell::Zeros(shape) => Tensor::zeros(*dtype, shape, purse)?,
+            Cell::Unwritten => match element_shape.known() {
+                Some(shape) => Tensor::zeros(*dtype, shape, purse)?,
+                None => bail!(
+                    "element {index} was never written, and its shape {element_shape} is open"
+                ),
+            },
+            Cell::Cleared(_) => {
+                bail!("element {index} was freed when first read; set clear_after_read to false")
+            }
+        };
+        self.cells[at] = match clear_after_read {
+            true => Cell::Cleared(value.shape().clone()),
+            false => Cell::Written(value.clone()),
+        };
+        Ok(value)
     }
 
     pub fn read_many(

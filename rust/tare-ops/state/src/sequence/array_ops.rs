@@ -1,5 +1,7 @@
 //! The ops of a [`TensorArray`]. Their `flow` inputs and outputs carry nothing, and only order them.
 
+use std::sync::Arc;
+
 use tare_ops_kit::*;
 
 use super::array::{Rules, TensorArray};
@@ -84,6 +86,15 @@ pub const OPS: &[OpDef] = &[
         .doc("Counts the elements of an array, written or not.")
         .shape(scalar_outputs)
         .run(size),
+    OpDef::new(
+        "TensorArrayGradV3(handle: resource, flow_in: float32) -> (grad_handle: resource, flow_out: float32)",
+    )
+    .attrs(&[Attr::string("source")])
+    .stateful()
+    .java("core.TensorArrayGrad")
+    .doc("Gives the array that adds up an array's gradients for `source`.")
+    .shape(|op| output_array(op, op.fact(0).held.clone()))
+    .kernel(gradient),
     OpDef::new("TensorArrayCloseV3(handle: resource) -> ()")
         .stateful()
         .java("core.TensorArrayClose")
@@ -96,6 +107,10 @@ fn create_shape(op: &mut Inference<'_>) -> Result<()> {
     let element: StaticShape = op.node.attr("element_shape")?;
     let is_shared = element.known().is_some() || op.node.attr("identical_element_shapes")?;
     let held = if is_shared { element } else { StaticShape::UNKNOWN };
+    output_array(op, held)
+}
+
+fn output_array(op: &mut Inference<'_>, held: StaticShape) -> Result<()> {
     // In TensorFlow the handle is a pair, and graphs record it so.
     op.output_fact(Fact { shape: [Some(2)].into(), held, ..Fact::default() })?;
     op.output([])
@@ -113,6 +128,16 @@ fn create(node: &Node) -> Result<Box<dyn Kernel>> {
         let size = scalar_count(ctx.input(0), "size")?;
         ctx.output(TensorArray::create(rules.clone(), size, ctx.purse())?)?;
         ctx.output(Tensor::scalar(0_f32))
+    })
+}
+
+fn gradient(node: &Node) -> Result<Box<dyn Kernel>> {
+    let source = Arc::from(node.attr::<&[u8]>("source")?);
+    kernel(move |ctx| {
+        let handle = TensorArray::open(ctx.input(0))?.gradient(&source, ctx.purse())?;
+        let flow = ctx.take_input(1);
+        ctx.output(handle)?;
+        ctx.output(flow)
     })
 }
 
@@ -142,7 +167,7 @@ fn write_shape(op: &mut Inference<'_>) -> Result<()> {
 fn write(ctx: &mut Ctx<'_>) -> Result<()> {
     let index = scalar_int(ctx.input(1), "index")?;
     let value = ctx.take_input(2);
-    TensorArray::open(ctx.input(0))?.write(index, value)?;
+    TensorArray::open(ctx.input(0))?.write(ctx, index, value)?;
     pass_flow(ctx)
 }
 
@@ -197,7 +222,10 @@ fn scatter(ctx: &mut Ctx<'_>) -> Result<()> {
         let mut array = TensorArray::open(ctx.input(0))?;
         array.check_dtype(ctx.input(2).dtype())?;
         let values = rows::unstack(ctx.input(2), indices.len(), ctx.purse())?;
-        indices.iter().zip(values).try_for_each(|(&index, value)| array.write(index, value?))?;
+        indices
+            .iter()
+            .zip(values)
+            .try_for_each(|(&index, value)| array.write(ctx, index, value?))?;
     }
     pass_flow(ctx)
 }
@@ -246,7 +274,7 @@ fn split(ctx: &mut Ctx<'_>) -> Result<()> {
         array.make_room(lengths.len())?;
         let (size, count) = (array.size(), lengths.len());
         ensure!(size == count, "there are {count} lengths for an array of {size} elements");
-        (0..).zip(values).try_for_each(|(index, value)| array.write(index, value?))?;
+        (0..).zip(values).try_for_each(|(index, value)| array.write(ctx, index, value?))?;
     }
     pass_flow(ctx)
 }

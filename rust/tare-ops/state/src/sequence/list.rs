@@ -5,9 +5,6 @@ use tare_ops_kit::*;
 
 use super::{ELEMENTS, position};
 
-/// How deep lists of lists may go. Dropping one recurses this far.
-const MAX_DEPTH: usize = 64;
-
 pub(super) const ELEMENT_DTYPE: Attr = Attr::dtype("element_dtype", ELEMENTS);
 pub(super) const SHAPE_TYPE: Attr = Attr::dtype("shape_type", INDICES);
 
@@ -18,7 +15,6 @@ pub struct TensorList {
     max_len: usize,
     /// An element that was never set reads as zeros.
     items: ChargedVec<Option<Tensor>>,
-    /// At least the number of lists on any path down from this one.
     depth: usize,
     /// For the list itself, since a list of lists can have any number of them.
     _charge: Charge,
@@ -48,27 +44,17 @@ impl TensorList {
     /// The list that a variant holds.
     #[inline]
     pub fn of(variant: &Tensor) -> Result<&Self> {
-        variant.object().ok_or_else(|| error!("expected a tensor list, but got {variant}"))
+        composite(variant).ok_or_else(|| error!("expected a tensor list, but got {variant}"))
     }
 
     /// The list that a variant holds, which is first replaced by a copy if it is shared.
     #[inline]
     pub fn make_mut<'a>(variant: &'a mut Tensor, purse: &Purse) -> Result<&'a mut Self> {
         if !variant.is_unique() {
-            *variant = Tensor::variant(Self::of(variant)?.map(purse, |item| Ok(item.clone()))?);
+            *variant = Self::of(variant)?.map(purse, &|item| Ok(item.clone()))?;
         }
-        variant
-            .object_mut()
+        composite_mut(variant)
             .ok_or_else(|| error!("expected a tensor list, but got another variant"))
-    }
-
-    /// A list like this one, with `change` applied to each element that is set.
-    pub fn map(&self, purse: &Purse, change: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Self> {
-        let mut list = Self::new(self.dtype, self.element_shape.clone(), self.items.len(), purse)?;
-        for (index, item) in (0..).zip(self.items.iter()) {
-            item.as_ref().map_or(Ok(()), |item| list.set(index, change(item)?))?;
-        }
-        Ok(list.with_max_len(self.max_len))
     }
 
     pub fn dtype(&self) -> DType {
@@ -117,10 +103,7 @@ impl TensorList {
     #[inline]
     fn admit(&mut self, item: &Tensor) -> Result<()> {
         self.check_dtype(item.dtype())?;
-        if let Some(inner) = item.object::<Self>() {
-            ensure!(inner.depth < MAX_DEPTH, "lists can't be nested more than {MAX_DEPTH} deep");
-            self.depth = self.depth.max(inner.depth + 1);
-        }
+        self.depth = self.depth.max(depth_above(item)?);
         Ok(())
     }
 
@@ -141,6 +124,37 @@ impl TensorList {
     /// What the list and an op's `element_shape` input together say of the elements.
     pub(super) fn shape_given(&self, element_shape: &Tensor) -> Result<StaticShape> {
         self.element_shape.merge(&partial_shape(element_shape)?)
+    }
+}
+
+impl Composite for TensorList {
+    fn depth(&self) -> usize {
+        self.depth
+    }
+
+    fn map(&self, purse: &Purse, change: PartMap<'_>) -> Result<Tensor> {
+        let mut list = Self::new(self.dtype, self.element_shape.clone(), self.items.len(), purse)?;
+        for (index, item) in (0..).zip(self.items.iter()) {
+            item.as_ref().map_or(Ok(()), |item| list.set(index, change(item)?))?;
+        }
+        Ok(list.with_max_len(self.max_len).into_variant())
+    }
+
+    fn zip(&self, other: &Tensor, purse: &Purse, merge: PartMerge<'_>) -> Result<Tensor> {
+        let other = Self::of(other)?;
+        self.check_dtype(other.dtype)?;
+        let (len, other_len) = (self.items.len(), other.items.len());
+        ensure!(len == other_len, "the lists must be equally long, not {len} and {other_len}");
+        let element_shape = self.element_shape.merge(&other.element_shape)?;
+        let mut list = Self::new(self.dtype, element_shape, len, purse)?;
+        for (index, pair) in (0..).zip(self.items.iter().zip(other.items.iter())) {
+            match pair {
+                (Some(own), Some(other)) => list.set(index, merge(own, other)?)?,
+                (Some(only), None) | (None, Some(only)) => list.set(index, only.clone())?,
+                (None, None) => {}
+            }
+        }
+        Ok(list.into_variant())
     }
 }
 

@@ -62,7 +62,7 @@ fn empty(node: &Node) -> Result<Box<dyn Kernel>> {
             max_len => max_len as usize,
         };
         let list = TensorList::new(dtype, partial_shape(ctx.input(0))?, 0, ctx.purse())?;
-        ctx.output(Tensor::variant(list.with_max_len(max_len)))
+        ctx.output(list.with_max_len(max_len).into_variant())
     })
 }
 
@@ -71,7 +71,7 @@ fn reserve(node: &Node) -> Result<Box<dyn Kernel>> {
     kernel(move |ctx| {
         let len = scalar_count(ctx.input(1), "num_elements")?;
         let list = TensorList::new(dtype, partial_shape(ctx.input(0))?, len, ctx.purse())?;
-        ctx.output(Tensor::variant(list))
+        ctx.output(list.into_variant())
     })
 }
 
@@ -90,7 +90,7 @@ fn from_tensor(ctx: &mut Ctx<'_>) -> Result<()> {
     for (index, item) in (0..).zip(rows::unstack(tensor, len, ctx.purse())?) {
         list.set(index, item?)?;
     }
-    ctx.output(Tensor::variant(list))
+    ctx.output(list.into_variant())
 }
 
 fn scatter(ctx: &mut Ctx<'_>) -> Result<()> {
@@ -103,7 +103,7 @@ fn scatter(ctx: &mut Ctx<'_>) -> Result<()> {
     let mut list = TensorList::new(tensor.dtype(), partial_shape(ctx.input(2))?, len, ctx.purse())?;
     list.check_shape(rows_of(tensor)?.1)?;
     set_rows(&mut list, tensor, &indices, ctx.purse())?;
-    ctx.output(Tensor::variant(list))
+    ctx.output(list.into_variant())
 }
 
 /// Puts each row of `tensor` at its index.
@@ -131,5 +131,5 @@ fn split(ctx: &mut Ctx<'_>) -> Result<()> {
     for (index, item) in (0..).zip(rows::split(tensor, &lengths, ctx.purse())?) {
         list.set(index, item?)?;
     }
-    ctx.output(Tensor::variant(list))
+    ctx.output(list.into_variant())
 }

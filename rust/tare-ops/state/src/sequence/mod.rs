@@ -1,8 +1,8 @@
 //! Sequences of tensors, which carry values across the steps of a loop. They are charged to the run
 //! that makes them, and live as long as a tensor refers to them.
 //!
-//! Reference counts free them, so none may come to hold itself: a stack holds no stack, and arrays
-//! and lists hold no handles at all.
+//! Reference counts free them, so none may come to hold itself: a stack holds no stack, and arrays,
+//! lists and optionals hold no handles at all.
 
 mod array;
 pub mod array_ops;
@@ -10,6 +10,7 @@ mod list;
 pub mod list_creation;
 pub mod list_items;
 pub mod list_joins;
+pub mod optional;
 mod rows;
 pub mod stack;
 

@@ -5,7 +5,6 @@ use tare_ops_kit::*;
 
 use super::handles::declared_shape;
 use super::{USE_LOCKING, VALUES, give_reference, update, updated_shape};
-use crate::TensorList;
 
 const DTYPE: Attr = Attr::dtype("dtype", VALUES);
 const ASSIGN_DOC: &str = "Gives a variable a new value.";
@@ -94,11 +93,13 @@ fn assign(variable: &Variable, value: Tensor, required: Option<Shape>) -> Result
     variable.assign(rehoused(value, variable.purse())?)
 }
 
-/// A list, copied so that `purse` pays for all of it. A variable takes over any other value itself.
+/// A list or an optional, copied so that `purse` pays for all of it. A variable takes over any other value itself.
 fn rehoused(value: Tensor, purse: &Purse) -> Result<Tensor> {
-    let Some(list) = value.object::<TensorList>() else { return Ok(value) };
-    let copy = list.map(purse, |item| rehoused(item.clone(), purse)?.into_exclusive(purse))?;
-    Ok(Tensor::variant(copy))
+    if value.dtype() != DType::Variant {
+        return Ok(value);
+    }
+    let rehouse = |part: &Tensor| rehoused(part.clone(), purse)?.into_exclusive(purse);
+    <dyn Composite>::of(&value)?.map(purse, &rehouse)
 }
 
 fn combine(ctx: &mut Ctx<'_>, how: Combine) -> Result<()> {

@@ -11,11 +11,11 @@ use tare_ops_kit::*;
 /// The types that a variable can hold. With handles among them, one could keep itself alive.
 const VALUES: Types = ANY.without(DType::Resource);
 
-const USE_LOCKING: Attr = Attr::bool("use_locking").or_bool(false);
+pub const USE_LOCKING: Attr = Attr::bool("use_locking").or_bool(false);
 
 /// The variable behind a handle, which must have a value. In TensorFlow, a resource variable that has
 /// none doesn't exist yet.
-fn existing(handle: &Tensor) -> Result<&Variable> {
+pub fn existing(handle: &Tensor) -> Result<&Variable> {
     let variable = Variable::of(handle)?;
     let (name, exists) = (variable.name(), variable.shape().is_some());
     ensure!(exists, NotFound, "variable '{name}' has no value; initialize or restore it first");
@@ -39,7 +39,7 @@ fn update(ctx: &mut Ctx<'_>, change: &dyn Fn(&Ctx<'_>, &mut Tensor) -> Result<()
     if is_reference { give_reference(ctx) } else { Ok(()) }
 }
 
-fn give_reference(ctx: &mut Ctx<'_>) -> Result<()> {
+pub fn give_reference(ctx: &mut Ctx<'_>) -> Result<()> {
     let handle = ctx.take_input(0);
     ctx.output(handle)
 }
