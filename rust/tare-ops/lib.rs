@@ -9,6 +9,7 @@ const CATEGORIES: &[&[&[OpDef]]] = &[
     tare_ops_array::OPS,
     tare_ops_files::OPS,
     tare_ops_flow::OPS,
+    tare_ops_linalg::OPS,
     tare_ops_math::OPS,
     tare_ops_media::OPS,
     tare_ops_nn::OPS,

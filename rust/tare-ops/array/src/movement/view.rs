@@ -77,6 +77,13 @@ impl View {
         self.stepped(axis, 0, len, 0)
     }
 
+    /// Keeps the places that are equally far along `axis` and a `later` one, which is dropped.
+    pub fn diagonal(mut self, axis: usize, later: usize) -> Self {
+        let ((len, stride), (own_len, own_stride)) = (self.axes.remove(later), self.axes[axis]);
+        self.axes[axis] = (own_len.min(len), own_stride.wrapping_add(stride));
+        self
+    }
+
     /// Makes axis `order[i]` the `i`th.
     pub fn permuted(&self, order: &[usize]) -> Self {
         Self { start: self.start, axes: order.iter().map(|&axis| self.axes[axis]).collect() }
