@@ -164,6 +164,11 @@ impl<'a> Ctx<'a> {
         self.run.purse
     }
 
+    /// For a kernel that [`evaluate`](crate::evaluate)s others.
+    pub fn run(&self) -> &'a Run<'a> {
+        self.run
+    }
+
     pub fn resources(&self) -> &'a Resources {
         self.run.resources
     }

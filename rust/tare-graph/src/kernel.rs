@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use tare_core::{DType, Result, Shape, Tensor};
+use tare_cpu::Epilogue;
 
 use crate::{Ctx, Input, Layout, Run, Slot, Slots, Source};
 
@@ -16,6 +17,26 @@ pub trait Kernel: Send + Sync {
     fn layout(&self, _input: usize, _dtype: DType, _shape: &Shape) -> Option<&'static Layout> {
         None
     }
+
+    /// Itself, if it is an `f32` product of two inputs that can take on the steps after it.
+    fn as_product(&self) -> Option<&dyn FusibleProduct> {
+        None
+    }
+}
+
+/// A matrix product or a convolution, whose output's last axis is its columns.
+pub trait FusibleProduct {
+    /// None if these inputs are faulty, or need the kernel's general path.
+    fn output_shape(&self, a: &Tensor, b: &Tensor) -> Option<Shape>;
+
+    /// The output for inputs that have an [`output_shape`](Self::output_shape), which `epilogue` fits.
+    fn compute(
+        &self,
+        ctx: &Ctx<'_>,
+        a: &Tensor,
+        b: &Tensor,
+        epilogue: Epilogue<'_>,
+    ) -> Result<Tensor>;
 }
 
 impl<F: Fn(&mut Ctx<'_>) -> Result<()> + Send + Sync> Kernel for F {

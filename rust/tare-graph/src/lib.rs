@@ -24,7 +24,7 @@ pub use ctx::{Ctx, Input, Run, Slot, Slots, Source};
 pub use function::{Function, Parameter};
 pub use graph::Graph;
 pub use infer::{Dim, Fact, Facts, Inference, StaticShape};
-pub use kernel::{Kernel, Tensors, evaluate, kernel};
+pub use kernel::{FusibleProduct, Kernel, Tensors, evaluate, kernel};
 pub use nearest::suggest;
 pub use node::{Node, NodeId, NodeOp, Port};
 pub use op::{

@@ -79,12 +79,30 @@ pub struct Instruction {
     pub outputs: Vec<Value>,
     /// Whether it runs even if nothing uses its outputs.
     pub is_pinned: bool,
+    /// What it does, if it stands for several nodes. It then names them in its errors itself.
+    pub fusion: Option<&'static str>,
 }
 
 impl Instruction {
     pub fn new(action: Action, node: &Arc<Node>, inputs: Vec<Value>, outputs: Vec<Value>) -> Self {
         let is_pinned = matches!(action, Action::Kernel(_, Effect::Stateful));
-        Self { action, node: node.clone(), inputs, guards: Vec::new(), outputs, is_pinned }
+        Self {
+            action,
+            node: node.clone(),
+            inputs,
+            guards: Vec::new(),
+            outputs,
+            is_pinned,
+            fusion: None,
+        }
+    }
+
+    pub fn is_bracket(&self) -> bool {
+        use Action::*;
+        matches!(
+            self.action,
+            LoopStart | LoopTest | LoopEnd | LoopExit | Choose(_) | ArmStart | ArmEnd | Join
+        )
     }
 
     pub fn reads_variable(&self) -> bool {

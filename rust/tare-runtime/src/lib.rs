@@ -16,6 +16,7 @@ mod shared_graph;
 mod survey;
 
 pub use eager::{Eager, EagerOp};
+pub use passes::Passes;
 pub use plan::{Observer, StepReport};
 pub use request::{Request, RunOptions};
 pub use restore::{FindStored, Restoration};

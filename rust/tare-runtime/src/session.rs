@@ -8,18 +8,29 @@ use tare_graph::{Cancel, Resources, Run};
 
 use crate::draft::Draft;
 use crate::plan::{Plan, PlanCache};
-use crate::{Request, RunOptions, SharedGraph, lower, passes};
+use crate::{Passes, Request, RunOptions, SharedGraph, lower, passes};
 
 pub struct Session {
     graph: Arc<SharedGraph>,
     resources: Resources,
     plans: PlanCache,
+    passes: Option<Passes>,
 }
 
 impl Session {
     /// `account` pays for the session's variables, tables and plans, and for its runs.
     pub fn new(graph: Arc<SharedGraph>, account: Account) -> Self {
-        Self { graph, resources: Resources::new(account), plans: PlanCache::default() }
+        Self {
+            graph,
+            resources: Resources::new(account),
+            plans: PlanCache::default(),
+            passes: None,
+        }
+    }
+
+    /// Plans with these passes, whatever `TARE_DISABLE_PASSES` says.
+    pub fn with_passes(self, passes: Passes) -> Self {
+        Self { passes: Some(passes), plans: PlanCache::default(), ..self }
     }
 
     pub fn graph(&self) -> &Arc<SharedGraph> {
@@ -97,7 +108,7 @@ impl Session {
     fn plan(&self, request: Request<'_>, cancel: &Cancel) -> Result<Arc<Plan>> {
         self.plans.get_or_make(request, &self.resources, || {
             let mut draft = self.lower(request, cancel)?;
-            passes::simplify(&mut draft)?;
+            passes::simplify(&mut draft, self.passes.map_or_else(Passes::configured, Ok)?)?;
             Plan::compile(draft)
         })
     }

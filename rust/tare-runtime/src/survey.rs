@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 use tare_core::{Result, Tensor};
-use tare_graph::{Cancel, NodeOp, Variable};
+use tare_graph::{Cancel, Node, NodeOp, Variable, Weight};
 
 use crate::draft::Draft;
 use crate::{Request, Session, passes, plan};
 
 /// Ops that take a variable's handle and leave its value alone, though they aren't pure.
 const ONLOOKERS: [&str; 3] = ["VarIsInitializedOp", "IsVariableInitialized", "DisableCopyOnRead"];
+
+type ConstantInputs = Vec<Option<Arc<Weight>>>;
 
 #[derive(Debug, Default)]
 pub struct Survey {
@@ -26,6 +28,8 @@ pub struct Survey {
     pub always_lacks_op: bool,
     /// The number of steps before any is folded.
     pub steps: usize,
+    /// The nodes that run for their effects, each with those of its inputs that are constants.
+    pub effects: Vec<(Arc<Node>, ConstantInputs)>,
 }
 
 impl Survey {
@@ -53,6 +57,10 @@ impl Survey {
         for instruction in &draft.instructions {
             if let NodeOp::Known(op) = instruction.node.op {
                 survey.ops.insert(op.name());
+            }
+            if instruction.is_pinned {
+                let inputs = instruction.inputs.iter().map(|&input| draft[input].constant.clone());
+                survey.effects.push((instruction.node.clone(), inputs.collect()));
             }
             let only_reads =
                 instruction.reads_variable() || ONLOOKERS.contains(&instruction.node.op_name());

@@ -153,6 +153,41 @@ impl Kernel for MatMul {
         let is_one_matrix = split(shape, false)?.0.iter().all(|&size| size == 1);
         weights::layout(dtype, shape, self.transposed[1]).filter(|_| input == 1 && is_one_matrix)
     }
+
+    fn as_product(&self) -> Option<&dyn FusibleProduct> {
+        (self.is_direct && self.dtype == DType::F32 && !self.transposed[0]).then_some(self)
+    }
+}
+
+/// With one matrix on the right, a batch on the left is one tall matrix.
+impl FusibleProduct for MatMul {
+    fn output_shape(&self, a: &Tensor, b: &Tensor) -> Option<Shape> {
+        let (product, shape) = self.check(a, b).ok()?;
+        (!a.is_empty() && !b.is_empty() && b.len() == product.depth * product.columns)
+            .then_some(shape)
+    }
+
+    fn compute(
+        &self,
+        ctx: &Ctx<'_>,
+        a: &Tensor,
+        b: &Tensor,
+        epilogue: cpu::Epilogue<'_>,
+    ) -> Result<Tensor> {
+        let (Product { depth, .. }, shape) = self.check(a, b)?;
+        let (a, mut out) = (
+            cpu::Matrix::new(a.values()?, a.len() / depth, depth),
+            ctx.unfilled(DType::F32, shape)?,
+        );
+        cpu::gemm(
+            ctx.threads(),
+            a,
+            weights::right(b, self.transposed[1])?,
+            epilogue,
+            out.values_mut()?,
+        );
+        Ok(out)
+    }
 }
 
 impl MatMul {

@@ -17,6 +17,11 @@ pub fn forward(draft: &mut Draft<'_>) -> Result<()> {
             _ if always_runs => same_in_all_arms(draft, construct),
             _ => Vec::new(),
         };
+        // A run that reads a result still waits for the construct, which may fail or never end.
+        let is_loop = matches!(start.action, Action::LoopStart);
+        let is_result = |value| !is_loop || !start.outputs.contains(value);
+        let is_awaited = same.iter().any(|(old, _)| is_result(old));
+        draft.instructions[construct.start].is_pinned |= is_awaited;
         same.into_iter().for_each(|(old, new)| draft.replace(old, new));
     }
     draft.rewrite(|_, _| Ok(true))

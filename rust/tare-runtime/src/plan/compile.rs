@@ -103,7 +103,16 @@ impl Places<'_> {
             Action::Choose(selector) => Work::Choose { selector, arms: Box::default() },
             _ => Work::Move { next: at + 1 },
         };
-        Step { work, node: instruction.node, inputs, outputs, guards, skip_to: at + 1, dying }
+        Step {
+            work,
+            node: instruction.node,
+            fusion: instruction.fusion,
+            inputs,
+            outputs,
+            guards,
+            skip_to: at + 1,
+            dying,
+        }
     }
 
     fn inputs(&mut self, instruction: &Instruction, dying: &[Value]) -> Box<[Input]> {

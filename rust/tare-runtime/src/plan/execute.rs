@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use smallvec::SmallVec;
-use tare_core::{Bool, ChargedVec, Error, Purse, Result, Tensor, ensure, error};
+use tare_core::{Bool, ChargedVec, Code, Error, Purse, Result, Tensor, ensure, error};
 use tare_graph::{Ctx, Input, Kernel, Run, Slots, Variable};
 
 use super::{Feed, Fetch, FetchSource, Plan, Step, StepReport, Work, not_taken};
@@ -34,14 +34,14 @@ impl Plan {
                 step.skip_to
             } else if let (Some(observer), Work::Kernel(kernel)) = (options.observer, &step.work) {
                 let started = Instant::now();
-                step.call(&**kernel, &mut slots, run).map_err(|error| step.node.blame(error))?;
+                step.call(&**kernel, &mut slots, run).map_err(|error| step.blame(error))?;
                 let (elapsed, account, values) =
                     (started.elapsed(), run.purse.account(), &*slots.values);
                 observer(&StepReport { started, elapsed, account, plan: self, step, values });
                 step.release(&mut slots);
                 at + 1
             } else {
-                step.run(at + 1, &mut slots, run).map_err(|error| step.node.blame(error))?
+                step.run(at + 1, &mut slots, run).map_err(|error| step.blame(error))?
             };
         }
 
@@ -139,6 +139,13 @@ impl Step {
             .zip(values.drain(..))
             .for_each(|(&to, value)| slots.set(to, Some(value)));
         Ok(())
+    }
+
+    #[cold]
+    fn blame(&self, error: Error) -> Error {
+        let is_named = self.fusion.is_some()
+            && !matches!(error.code(), Code::Cancelled | Code::DeadlineExceeded);
+        if is_named { error } else { self.node.blame(error) }
     }
 
     fn first_input<'s>(&self, slots: &'s Slots<'_>) -> Result<&'s Tensor> {

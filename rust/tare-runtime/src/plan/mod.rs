@@ -33,6 +33,8 @@ pub struct Plan {
 struct Step {
     work: Work,
     node: Arc<Node>,
+    /// See [`Instruction::fusion`](crate::draft::Instruction::fusion).
+    fusion: Option<&'static str>,
     inputs: Box<[Input]>,
     outputs: Box<[Option<Slot>]>,
     /// If one of these is empty, the step is on a branch not taken, and the run goes on at `skip_to`.
@@ -83,14 +85,14 @@ enum FetchSource {
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Step { work, node, inputs, .. } in &self.steps {
+        for Step { work, node, fusion, inputs, .. } in &self.steps {
             let action = match work {
                 Work::Kernel(_) | Work::Fail(_) | Work::Switch | Work::Merge(_) => node.op_name(),
                 Work::Move { .. } => "move",
                 Work::Test { .. } => "test",
                 Work::Choose { .. } => "choose",
             };
-            write!(f, "{action} '{}'", node.name)?;
+            write!(f, "{} '{}'", fusion.unwrap_or(action), node.name)?;
             for input in inputs {
                 if let tare_graph::Source::Constant(index) = input.source
                     && let Some(packed) =

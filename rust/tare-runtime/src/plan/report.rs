@@ -27,6 +27,11 @@ impl<'a> StepReport<'a> {
         &self.step.node
     }
 
+    /// The node's op, or the name of the fusion that stands for it and for nodes after it.
+    pub fn op(&self) -> &'a str {
+        self.step.fusion.unwrap_or(self.step.node.op_name())
+    }
+
     /// The outputs that something reads, with their positions.
     pub fn outputs(&self) -> impl Iterator<Item = (usize, &'a Tensor)> {
         self.outputs_of(self.step)

@@ -72,6 +72,9 @@ fn a_timeout_ends_an_endless_loop_and_frees_its_memory() {
     let error = model.run_until(&cancel, &feeds(Bool::TRUE), &["loop:1"]).unwrap_err();
     assert_eq!(error.code(), Code::DeadlineExceeded);
     assert_eq!(model.account.live_of(Kind::Activations), 0);
+    let cancel = Cancel::after(Some(Duration::from_millis(20)));
+    let unchanged = model.run_until(&cancel, &feeds(Bool::TRUE), &["loop:0"]);
+    assert_eq!(unchanged.unwrap_err().code(), Code::DeadlineExceeded);
     let x = model.run(&feeds(Bool::FALSE), &["loop:1"]).unwrap();
     assert_eq!(x[0].values::<f32>().unwrap(), [3.0; 192]);
 }
