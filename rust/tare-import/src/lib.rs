@@ -3,6 +3,7 @@
 pub mod checkpoint;
 mod decode;
 pub mod files;
+mod hollow;
 mod ports;
 mod read;
 pub mod saved_model;
@@ -13,9 +14,10 @@ mod write;
 
 pub use bytes::Bytes;
 pub use decode::{Decoded, Schema, copy_bytes, decode, encode, read_file, share};
+pub use hollow::Constants;
 pub use read::{
-    ImportOptions, add_node, import_graph_def, import_graph_file, read_attr, read_function,
-    read_node,
+    ImportOptions, add_node, import_graph_def, import_graph_file, import_graph_from, read_attr,
+    read_function, read_node,
 };
 pub use tensor::{
     dtype_from_proto, shape_from_proto, shape_to_proto, tensor_from_proto, tensor_to_proto,

@@ -8,7 +8,7 @@ use tare_core::{Buffer, Code, DType, Error, Purse, Result, Shape, StringsBuilder
 use tare_core::{ensure, error};
 
 use super::masked;
-use crate::files::{Directory, File, head, refuse_lfs_pointer};
+use crate::files::{Directory, File, refuse_lfs_file};
 use crate::proto::BundleEntryProto;
 use tare_graph::files::unreadable;
 
@@ -34,7 +34,7 @@ impl Shard {
             }
             _ => error,
         })?;
-        refuse_lfs_pointer(&head(&*file, &name)?, &name)?;
+        refuse_lfs_file(&*file, &name)?;
         Ok(Arc::new(Self { id, name, file }))
     }
 

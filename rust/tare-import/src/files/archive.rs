@@ -81,7 +81,7 @@ impl Tree for Archive {
 
 /// A part of a file.
 #[derive(Clone)]
-struct Window {
+pub(crate) struct Window {
     file: Arc<dyn File>,
     start: u64,
     size: u64,
@@ -91,7 +91,7 @@ struct Window {
 }
 
 impl Window {
-    fn whole(file: &Arc<dyn File>) -> Self {
+    pub fn whole(file: &Arc<dyn File>) -> Self {
         Self { file: file.clone(), start: 0, size: file.size(), position: 0, allowance: u64::MAX }
     }
 }

@@ -10,10 +10,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use archive::Archive;
+pub(crate) use archive::Window;
 use bytes::Bytes;
 pub use folder::{DiskFile, Folder};
 pub use stream::Stream;
-use tare_core::{Buffer, Purse, Result, ensure};
+use tare_core::{Buffer, Purse, Result, bail, ensure};
 use tare_graph::files::unreadable;
 
 use crate::share;
@@ -49,6 +50,13 @@ pub enum Source {
 impl Source {
     pub fn at(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
+        let scheme = name.split_once("://").filter(|_| !path.exists());
+        if let Some((scheme, _)) = scheme {
+            bail!(
+                Unimplemented,
+                "{name} is a URI of the scheme '{scheme}', not a path. Copy the model to a disk"
+            );
+        }
         if path.metadata().map_err(|cause| unreadable(&name, cause))?.is_dir() {
             return Ok(Self::Tree(Arc::new(Folder::new(path))));
         }
@@ -123,6 +131,12 @@ pub(crate) fn head(file: &dyn File, name: &str) -> Result<Vec<u8>> {
     let mut head = vec![0; file.size().min(64) as usize];
     file.read_at(0, &mut head).map_err(|cause| unreadable(name, cause))?;
     Ok(head)
+}
+
+/// Reads only a file that is small enough to be a pointer.
+pub(crate) fn refuse_lfs_file(file: &dyn File, name: &str) -> Result<()> {
+    const MAX_POINTER: u64 = 1024;
+    if file.size() > MAX_POINTER { Ok(()) } else { refuse_lfs_pointer(&head(file, name)?, name) }
 }
 
 pub fn refuse_lfs_pointer(head: &[u8], name: &str) -> Result<()> {

@@ -8,9 +8,10 @@ use tare_core::{Code, MAX_RANK, Result, bail};
 use tare_graph::{Attr, AttrValue, Attrs, Dim, FunctionRef, StaticShape, Weight};
 
 use super::Reader;
+use crate::hollow::{Constants, MAX_KEPT_ELEMENTS};
 use crate::proto::attr_value::{ListValue, Value};
 use crate::proto::{self, NameAttrList, TensorProto, TensorShapeProto};
-use crate::tensor::{dtype_from_proto, tensor_from_proto};
+use crate::tensor::{dtype_from_proto, shape_from_proto, tensor_from_proto};
 
 impl Reader {
     /// Names among the `declared` ones take no memory of their own.
@@ -97,6 +98,20 @@ impl Reader {
 
     fn tensor(&mut self, tensor: &TensorProto) -> Result<AttrValue> {
         self.reserve::<Weight>(1)?;
+        if self.constants == Constants::Skip {
+            let dtype = dtype_from_proto(tensor.dtype)?;
+            let shape = shape_from_proto(tensor.tensor_shape.as_ref())?;
+            if dtype.width().is_some() && shape.checked_size()? > MAX_KEPT_ELEMENTS {
+                let skipped =
+                    Box::new(|_: &_| bail!(FailedPrecondition, "its values weren't read"));
+                return Ok(AttrValue::Tensor(Weight::deferred(
+                    dtype,
+                    shape,
+                    &self.weights,
+                    skipped,
+                )));
+            }
+        }
         Ok(AttrValue::Tensor(Weight::new(tensor_from_proto(tensor, &self.weights)?, &self.weights)))
     }
 

@@ -11,14 +11,14 @@ use tare_graph::{
     AttrValue, Attrs, Function, Graph, Node, NodeId, NodeOp, Parameter, Port, Registry,
 };
 
-use super::Reader;
 use super::edges::{Edges, check_batch, for_each_input, trimmed};
 use super::node::{Batch, modernize};
+use super::{ImportOptions, Reader};
 use crate::decode::decode;
 use crate::ports::{OUTPUT_NAMES, SIGNATURE, list_len, spans};
 use crate::proto::op_def::ArgDef;
 use crate::proto::{FunctionDef, OpDef};
-use crate::{wire, write_function};
+use crate::{Constants, wire, write_function};
 
 const FUNCTION_SIGNATURE: u32 = 1;
 const FUNCTION_NODE: u32 = 3;
@@ -29,9 +29,10 @@ pub(super) fn read_library(
     encoded: &[Bytes],
     graph: &Graph,
     registry: &'static Registry,
-    op_signatures: &[OpDef],
+    options: ImportOptions<'_>,
     producer: i32,
 ) -> Result<Vec<Function>> {
+    let ImportOptions { op_signatures, constants, .. } = options;
     let purse = graph.account().purse(Kind::Graph);
     let bookkeeping = size_of::<(Function, [(String, &OpDef); 6])>();
     let count = encoded.len() + op_signatures.len();
@@ -45,7 +46,7 @@ pub(super) fn read_library(
     }
     let signatures = op_signatures.iter().chain(called.iter().map(|signature| &**signature));
     let signatures = signatures.map(|op| (op.name.as_str(), op)).collect();
-    let library = Library { registry, signatures, producer: Some(producer) };
+    let library = Library { registry, signatures, producer: Some(producer), constants };
 
     let existing = graph.functions().into_iter().map(|function| (&*function.name, &**function));
     let existing: HashMap<_, _> = existing.collect();
@@ -77,6 +78,7 @@ pub(super) struct Library<'a> {
     /// The outputs of the ops that the registry lacks, where they are known.
     pub signatures: HashMap<&'a str, &'a OpDef>,
     pub producer: Option<i32>,
+    pub constants: Constants,
 }
 
 impl Library<'_> {
@@ -132,7 +134,7 @@ impl Library<'_> {
         account: &Account,
     ) -> Result<Body<'_>> {
         let node_defs = || wire::payloads(encoded, FUNCTION_NODE);
-        let mut reader = Reader::new(account);
+        let mut reader = Reader { constants: self.constants, ..Reader::new(account) };
         let mut batch =
             Batch::new(0, signature.input_arg.len() + node_defs().count(), &mut reader)?;
         for (position, arg) in (0..).zip(&signature.input_arg) {

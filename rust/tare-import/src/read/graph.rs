@@ -2,15 +2,20 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use tare_core::{ChargedVec, Kind, Purse, Result, ensure};
+use tare_graph::files::unreadable;
 use tare_graph::{AttrValue, Graph, Node, Registry};
 
+use super::called::called_functions;
 use super::function::read_library;
 use super::node::{Batch, check_name, modernize};
 use super::{Reader, edges};
-use crate::decode::{decode, read_file};
+use crate::decode::{Schema, decode, share};
+use crate::files::{DiskFile, File, read_whole, refuse_lfs_file};
+use crate::hollow::{self, Constants, Message};
 use crate::proto::{GraphDef, OpDef, VersionDef};
 use crate::text::text_to_binary;
 use crate::wire;
@@ -27,6 +32,9 @@ pub struct ImportOptions<'a> {
     /// Signatures of ops that Tare may lack, as a SavedModel lists them. Functions name outputs and
     /// don't number them, so without its signature the order of such an op's outputs is a guess.
     pub op_signatures: &'a [OpDef],
+    /// Leaves out the functions that none of the nodes can reach.
+    pub only_called_functions: bool,
+    pub constants: Constants,
 }
 
 /// Adds the nodes and functions of a binary `GraphDef`, and gives the new nodes' ids. Nothing that
@@ -37,7 +45,7 @@ pub fn import_graph_def(
     encoded: &Bytes,
     options: ImportOptions<'_>,
 ) -> Result<Range<u32>> {
-    let mut reader = Reader::new(graph.account());
+    let mut reader = Reader { constants: options.constants, ..Reader::new(graph.account()) };
     let producer = producer(encoded, &reader.scratch)?;
     let mut nodes = read_nodes(encoded, graph.len(), registry, producer, &mut reader)?;
     if !options.prefix.is_empty() {
@@ -50,7 +58,10 @@ pub fn import_graph_def(
     for library in wire::payloads(encoded, GRAPH_LIBRARY) {
         wire::payloads(&library?, LIBRARY_FUNCTION).try_for_each(|found| functions.push(found?))?;
     }
-    let functions = read_library(&functions, graph, registry, options.op_signatures, producer)?;
+    if options.only_called_functions {
+        functions = called_functions(encoded, &functions, &reader.scratch)?;
+    }
+    let functions = read_library(&functions, graph, registry, options, producer)?;
 
     let first = graph.len() as u32;
     drop(reader);
@@ -66,13 +77,41 @@ pub fn import_graph_file(
     path: &Path,
     options: ImportOptions<'_>,
 ) -> Result<Range<u32>> {
+    let name = path.display().to_string();
+    let file: Arc<dyn File> =
+        Arc::new(DiskFile::open(path).map_err(|cause| unreadable(&name, cause))?);
+    import_graph_from(graph, registry, &name, &file, options)
+}
+
+/// [`import_graph_file`], from a file that need not be on a disk.
+pub fn import_graph_from(
+    graph: &mut Graph,
+    registry: &'static Registry,
+    name: &str,
+    file: &Arc<dyn File>,
+    options: ImportOptions<'_>,
+) -> Result<Range<u32>> {
     let purse = graph.account().purse(Kind::Graph);
-    let mut encoded = read_file(path, &purse)?;
-    let in_file = |error: tare_core::Error| error.within(path.display());
-    if path.extension().is_some_and(|ending| ending == "pbtxt") {
-        encoded = text_to_binary::<GraphDef>(&encoded, &purse).map_err(in_file)?;
-    }
-    import_graph_def(graph, registry, &encoded, options).map_err(in_file)
+    let encoded = read_message::<GraphDef>(name, file, Message::Graph, options.constants, &purse)?;
+    import_graph_def(graph, registry, &encoded, options).map_err(|error| error.within(name))
+}
+
+/// The binary form of the message in a file, which is text if its name ends in `.pbtxt`.
+pub(crate) fn read_message<M: Schema>(
+    name: &str,
+    file: &Arc<dyn File>,
+    message: Message,
+    constants: Constants,
+    purse: &Purse,
+) -> Result<Bytes> {
+    refuse_lfs_file(&**file, name)?;
+    let whole = || read_whole(&**file, name, purse);
+    let encoded = match constants {
+        _ if name.ends_with(".pbtxt") => text_to_binary::<M>(&whole()?, purse),
+        Constants::Read => Ok(share(whole()?)),
+        Constants::Skip => hollow::read(file, message, purse),
+    };
+    encoded.map_err(|error| error.within(name))
 }
 
 fn producer(encoded: &Bytes, purse: &Purse) -> Result<i32> {

@@ -4,6 +4,7 @@
 //! both its bytes and the node that it becomes.
 
 mod attr;
+mod called;
 mod edges;
 mod function;
 mod graph;
@@ -14,8 +15,9 @@ use tare_core::{Account, Charge, Kind, Purse, Result};
 use tare_graph::{AttrValue, Facts, Function, Graph, Node, NodeId, Registry};
 
 use crate::decode::decode;
-use crate::proto;
-pub use graph::{ImportOptions, import_graph_def, import_graph_file};
+use crate::{Constants, proto};
+pub(crate) use graph::read_message;
+pub use graph::{ImportOptions, import_graph_def, import_graph_file, import_graph_from};
 pub(crate) use node::LAST_PRODUCER_WITHOUT_SCALAR_PLACEHOLDERS;
 
 /// Converts messages, and holds the charge for what it made until a graph takes that over.
@@ -23,12 +25,14 @@ struct Reader {
     weights: Purse,
     scratch: Purse,
     made: Charge,
+    constants: Constants,
 }
 
 impl Reader {
     fn new(account: &Account) -> Self {
         let scratch = account.purse(Kind::Graph);
-        Self { weights: account.purse(Kind::Weights), made: scratch.nothing(), scratch }
+        let weights = account.purse(Kind::Weights);
+        Self { weights, made: scratch.nothing(), scratch, constants: Constants::Read }
     }
 
     fn reserve<T>(&mut self, count: usize) -> Result<()> {
@@ -74,6 +78,11 @@ pub fn read_function(
     registry: &'static Registry,
     account: &Account,
 ) -> Result<Function> {
-    let library = function::Library { registry, signatures: Default::default(), producer: None };
+    let library = function::Library {
+        registry,
+        signatures: Default::default(),
+        producer: None,
+        constants: Constants::Read,
+    };
     library.function(encoded, account)
 }

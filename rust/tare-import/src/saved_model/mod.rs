@@ -11,11 +11,13 @@ pub use signature::{Component, Signature, SignatureTensor};
 use tare_core::{Purse, Result, bail, ensure};
 
 use crate::files::Directory;
+use crate::hollow::Message;
 use crate::proto::collection_def::Kind as Collection;
 use crate::proto::meta_graph_def::MetaInfoDef;
 use crate::proto::tensor_info::Encoding;
 use crate::proto::{AssetFileDef, MetaGraphDef, OpDef, SavedModel, TensorInfo};
-use crate::{Decoded, decode, text_to_binary, wire};
+use crate::read::read_message;
+use crate::{Constants, Decoded, decode, wire};
 
 const BINARY: &str = "saved_model.pb";
 const TEXT: &str = "saved_model.pbtxt";
@@ -44,14 +46,16 @@ pub struct Asset {
 }
 
 /// The binary `MetaGraphDef`s of the SavedModel in a folder, with the tags of each.
-pub fn meta_graphs(directory: &Directory, purse: &Purse) -> Result<Vec<(Vec<String>, Bytes)>> {
+pub fn meta_graphs(
+    directory: &Directory,
+    constants: Constants,
+    purse: &Purse,
+) -> Result<Vec<(Vec<String>, Bytes)>> {
     let is_binary = directory.list()?.iter().any(|name| name == BINARY);
     let path = if is_binary { BINARY } else { TEXT };
-    let mut encoded = directory.read_shared(path, purse)?;
-    let mut read = || {
-        if !is_binary {
-            encoded = text_to_binary::<SavedModel>(&encoded, purse)?;
-        }
+    let (name, file) = (directory.name_of(path), directory.open(path)?);
+    let encoded = read_message::<SavedModel>(&name, &file, Message::SavedModel, constants, purse)?;
+    let read = || {
         let tagged = |meta_graph: Result<Bytes>| {
             let (meta_graph, mut tags) = (meta_graph?, Vec::new());
             for info in wire::payloads(&meta_graph, META_GRAPH_INFO) {
@@ -66,14 +70,23 @@ pub fn meta_graphs(directory: &Directory, purse: &Purse) -> Result<Vec<(Vec<Stri
         ensure!(!all.is_empty(), DataLoss, "it holds no graph. Export the model again");
         Ok(all)
     };
-    read().map_err(|error| error.within(directory.name_of(path)))
+    read().map_err(|error| error.within(&name))
 }
 
 impl MetaGraph {
     /// Reads the graph that has exactly these tags.
     pub fn read(directory: &Directory, tags: &[String], purse: &Purse) -> Result<Self> {
+        Self::choose(directory, &meta_graphs(directory, Constants::Read, purse)?, tags, purse)
+    }
+
+    /// Decodes the one of a folder's [`meta_graphs`] that has exactly these tags.
+    pub fn choose(
+        directory: &Directory,
+        all: &[(Vec<String>, Bytes)],
+        tags: &[String],
+        purse: &Purse,
+    ) -> Result<Self> {
         let set = |tags: &[String]| tags.iter().cloned().collect::<BTreeSet<_>>();
-        let all = meta_graphs(directory, purse)?;
         let Some((_, encoded)) = all.iter().find(|(own, _)| set(own) == set(tags)) else {
             let offered: Vec<_> = all.iter().map(|(tags, _)| format!("{tags:?}")).collect();
             let (name, offered) = (directory.name(), offered.join(" or "));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tare_core::{Account, Code, Kind, Result, Tensor, bail, ensure};
 use tare_graph::{Cancel, Variable, Weight};
+use tare_import::Constants;
 use tare_import::files::{Source, refuse_lfs_pointer};
 use tare_import::saved_model::{MetaGraph, locate};
 use tare_runtime::{Request, RunOptions, Survey};
@@ -13,7 +14,7 @@ use tare_runtime::{Request, RunOptions, Survey};
 use super::{LoadOptions, Outline, SavedModel};
 
 /// Ops that read a file which may be an asset.
-const FILE_READERS: [&str; 3] =
+pub(crate) const FILE_READERS: [&str; 3] =
     ["ReadFile", "InitializeTableFromTextFile", "InitializeTableFromTextFileV2"];
 
 impl SavedModel {
@@ -22,7 +23,7 @@ impl SavedModel {
         let scratch = account.purse(Kind::Graph);
         let directory = locate(source, &scratch)?.saved_model()?;
         let meta_graph = MetaGraph::read(&directory, &options.tags, &scratch)?;
-        let mut outline = Outline::read(directory, meta_graph, account)?;
+        let mut outline = Outline::read(directory, meta_graph, Constants::Read, account)?;
         let initializing = outline.survey_initializers()?;
         outline.refuse_lacking_ops(&initializing)?;
         outline.read_assets()?;
@@ -55,7 +56,7 @@ impl Outline {
         })
     }
 
-    fn serving(&self) -> impl Iterator<Item = &Survey> {
+    pub(crate) fn serving(&self) -> impl Iterator<Item = &Survey> {
         self.signatures.iter().filter_map(|surveyed| Some(&surveyed.if_serving()?.1))
     }
 

@@ -8,6 +8,7 @@ mod outline;
 
 use std::path::Path;
 
+pub(crate) use load::FILE_READERS;
 pub use outline::{Outline, SurveyedSignature};
 use tare_core::{Account, Result, error};
 use tare_graph::{Graph, Port, suggest};
@@ -64,6 +65,11 @@ impl SavedModel {
     /// The binary `MetaGraphDef`, without its graph.
     pub fn description(&self) -> &Bytes {
         &self.description
+    }
+
+    /// The session, the signatures and the description, for a caller that keeps them apart.
+    pub fn into_parts(self) -> (Session, Vec<Signature>, Bytes) {
+        (self.session, self.signatures, self.description)
     }
 }
 

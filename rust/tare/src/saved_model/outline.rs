@@ -9,7 +9,7 @@ use tare_graph::{Graph, NodeId, Port, Weight};
 use tare_import::checkpoint::{Checkpoint, Stored};
 use tare_import::files::Directory;
 use tare_import::saved_model::{Asset, MetaGraph, Signature};
-use tare_import::{ImportOptions, import_graph_def};
+use tare_import::{Constants, ImportOptions, import_graph_def};
 use tare_runtime::{Request, Restoration, Session, SharedGraph, Survey};
 
 use super::SignaturePorts;
@@ -29,8 +29,8 @@ pub struct Outline {
     pub initializers: Vec<NodeId>,
     /// The checkpoint's tensors that the model restores, in the order in which they are stored.
     pub stored: Vec<(Arc<Stored>, Arc<Weight>)>,
-    pub(super) restoration: Option<Restoration>,
-    pub(super) is_random_access: bool,
+    pub(crate) restoration: Option<Restoration>,
+    pub(crate) is_random_access: bool,
 }
 
 pub struct SurveyedSignature {
@@ -50,12 +50,17 @@ impl Outline {
     pub fn read(
         directory: Directory,
         mut meta_graph: MetaGraph,
+        constants: Constants,
         account: &Account,
     ) -> Result<Self> {
         let mut graph = Graph::new(account);
         let graph_def = std::mem::take(&mut meta_graph.graph_def);
-        let options =
-            ImportOptions { op_signatures: meta_graph.op_signatures(), ..Default::default() };
+        let options = ImportOptions {
+            op_signatures: meta_graph.op_signatures(),
+            only_called_functions: true,
+            constants,
+            prefix: "",
+        };
         import_graph_def(&mut graph, registry(), &graph_def, options)
             .map_err(|error| error.within(directory.name_of("saved_model.pb")))?;
         drop(graph_def);
