@@ -1,4 +1,5 @@
 //! The accounts of one case, apart from the process's, so that cases can run side by side.
+//! Each case has the process's limit.
 
 use tare_core::{Account, Kind, Purse, Result, Tensor, ensure};
 
@@ -15,6 +16,7 @@ pub(crate) struct Audit {
 impl Audit {
     pub fn new() -> Self {
         let root = Account::root("the case");
+        root.set_limit(Account::process().limit());
         let purse = |name| root.child(name).purse(Kind::Tensors);
         let (feeds, results) = (purse("the feeds"), purse("the results"));
         Self {

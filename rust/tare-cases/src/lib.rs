@@ -14,5 +14,5 @@ mod tally;
 
 pub use format::{Case, find_case_files, read_cases};
 pub use op_tests::replay_ops;
-pub use replay::{LoadSavedModel, Model, Replayer, Side};
+pub use replay::{LoadSavedModel, Loaded, Model, Replayer, Side};
 pub use tally::{Outcome, Tally};

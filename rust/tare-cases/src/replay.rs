@@ -39,8 +39,14 @@ impl Model for Session {
     }
 }
 
+pub enum Loaded {
+    Model(Box<dyn Model>),
+    /// The model can't be loaded without these ops.
+    Lacks(Vec<String>),
+}
+
 /// Loads and initializes the SavedModel in a folder, at the account's expense.
-pub type LoadSavedModel = fn(folder: &Path, tags: &[String], &Account) -> Result<Box<dyn Model>>;
+pub type LoadSavedModel = fn(folder: &Path, tags: &[String], &Account) -> Result<Loaded>;
 
 pub struct Replayer {
     registry: &'static Registry,
@@ -93,9 +99,9 @@ impl Replayer {
 
     fn run(&self, case: &Case, audit: &Audit) -> Result<Outcome> {
         ensure!(!case.steps.is_empty(), "it has no steps");
-        let Some(model) = self.load(case, &audit.model).map_err(|error| error.within("loading"))?
-        else {
-            return Ok(Outcome::Lacks(vec!["SavedModel".into()]));
+        let model = match self.load(case, &audit.model).map_err(|error| error.within("loading"))? {
+            Loaded::Model(model) => model,
+            Loaded::Lacks(ops) => return Ok(Outcome::Lacks(ops)),
         };
         let session = model.session();
         let in_step =
@@ -119,7 +125,7 @@ impl Replayer {
         Ok(Outcome::Passed)
     }
 
-    fn load(&self, case: &Case, account: &Account) -> Result<Option<Box<dyn Model>>> {
+    fn load(&self, case: &Case, account: &Account) -> Result<Loaded> {
         let (mut graph, options) = (Graph::new(account), ImportOptions::default());
         match (&case.graph, &case.graph_file, &case.saved_model) {
             (Some(base64), None, None) => {
@@ -129,14 +135,14 @@ impl Replayer {
                 import_graph_file(&mut graph, self.registry, path, options)?
             }
             (None, None, Some(folder)) => {
-                return self
-                    .load_saved_model
-                    .map(|load| load(folder, &case.tags, account))
-                    .transpose();
+                return match self.load_saved_model {
+                    Some(load) => load(folder, &case.tags, account),
+                    None => Ok(Loaded::Lacks(vec!["SavedModel".into()])),
+                };
             }
             _ => bail!("a case has exactly one of graph, graph_file and saved_model"),
         };
-        Ok(Some(Box::new(Session::new(SharedGraph::new(graph), account.clone()))))
+        Ok(Loaded::Model(Box::new(Session::new(SharedGraph::new(graph), account.clone()))))
     }
 }
 

@@ -1,15 +1,18 @@
 //! `tare check`: replays case files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use tare_cases::{Outcome, Replayer, Tally, find_case_files};
+use tare::core::{Account, Result, bail, error};
+use tare::graph::Port;
+use tare::{LoadOptions, ModelInfo, SavedModel, Session};
+use tare_cases::{Loaded, Model, Outcome, Replayer, Side, Tally, find_case_files};
 
 use crate::console::Console;
 
 const EXAMPLES: &str = "\
 Examples:
-  tare check tests/cases
+  tare check tests/cases tests/models
   tare check tests/cases/ops/MatMul.jsonl.gz
   tare check --allow-missing-ops more-cases";
 
@@ -21,7 +24,7 @@ pub struct Check {
     #[arg(required = true, value_name = "FILE|FOLDER")]
     paths: Vec<PathBuf>,
 
-    /// Pass over cases that need ops, or kinds of model, that Tare lacks
+    /// Pass over cases that need ops that Tare lacks
     #[arg(long)]
     allow_missing_ops: bool,
 }
@@ -40,7 +43,7 @@ impl Check {
                 }
             }
         }
-        let replayer = Replayer::new(tare::registry());
+        let replayer = Replayer::new(tare::registry()).with_saved_models(load);
         for (done, file) in files.iter().enumerate() {
             replayer.replay_file(file, &mut |name, outcome| {
                 tally.add(&outcome);
@@ -60,5 +63,38 @@ impl Check {
         let went_well = tally.failed == 0 && (tally.lacking == 0 || self.allow_missing_ops);
         console.line(format_args!("{}: {tally}", if went_well { "ok" } else { "not ok" }));
         went_well
+    }
+}
+
+fn load(folder: &Path, tags: &[String], account: &Account) -> Result<Loaded> {
+    let options = LoadOptions { tags: tags.into(), ..LoadOptions::default() };
+    SavedModel::load(folder, &options, account)
+        .map(|model| Loaded::Model(Box::new(Checked(model))))
+        .or_else(|error| match ModelInfo::read(folder, Some(tags), account) {
+            Ok(ModelInfo { missing_ops, .. })
+                if missing_ops.iter().any(|op| error.message().contains(op)) =>
+            {
+                Ok(Loaded::Lacks(missing_ops))
+            }
+            _ => Err(error),
+        })
+}
+
+struct Checked(SavedModel);
+
+impl Model for Checked {
+    fn session(&self) -> &Session {
+        self.0.session()
+    }
+
+    fn port(&self, signature: &str, side: Side, key: &str) -> Result<Port> {
+        let found = self.0.signature(signature)?;
+        let tensors = if side == Side::Input { &found.inputs } else { &found.outputs };
+        let tensor = tensors.iter().find(|tensor| tensor.key == key);
+        let tensor = tensor.ok_or_else(|| error!("signature '{signature}' has no '{key}'"))?;
+        let [dense] = &tensor.components[..] else {
+            bail!("'{key}' is several tensors, so the step must use their names in the graph")
+        };
+        self.session().graph().read().port(&dense.tensor)
     }
 }
