@@ -1,7 +1,8 @@
 //! The hash functions whose values TensorFlow's models depend on.
 
-pub use farmhash::fingerprint64;
 use siphasher::sip::SipHasher24;
+
+pub use crate::farmhash::fingerprint64;
 
 const MURMUR: u64 = 0xc6a4_a793_5bd1_e995;
 

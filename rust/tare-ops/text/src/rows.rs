@@ -15,6 +15,21 @@ impl Rows {
         Ok(Self(splits))
     }
 
+    /// Reads the splits of a ragged tensor that has `total` values.
+    pub fn from_splits(splits: &Tensor, total: usize, purse: &Purse) -> Result<Self> {
+        let splits = indices(splits, purse)?;
+        let [0, ref ends @ ..] = splits[..] else { bail!("the splits must start with 0") };
+        let mut rows = Self::new(ends.len(), purse)?;
+        for &end in ends {
+            let start = rows.total();
+            ensure!(end >= start as i64, "the splits must not fall, but {end} follows {start}");
+            rows.end_at(end as usize)?;
+        }
+        let last = rows.total();
+        ensure!(last == total, "the splits end at {last}, but there are {total} values");
+        Ok(rows)
+    }
+
     /// Adds a row that ends before the value at `end`.
     pub fn end_at(&mut self, end: usize) -> Result<()> {
         self.0.push(end)

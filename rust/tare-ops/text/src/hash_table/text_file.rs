@@ -4,7 +4,7 @@ use tare_ops_kit::*;
 
 use super::table::Table;
 use crate::elements::{ElementsBuilder, Quoted, scalar_string};
-use crate::numerals::push_parsed;
+use crate::numerals::{integer, push_parsed};
 
 const LINE_NUMBER: i64 = -1;
 const WHOLE_LINE: i64 = -2;
@@ -69,18 +69,15 @@ impl Format {
     fn read(&self, text: &[u8], table: &Table, purse: &Purse) -> Result<[Tensor; 2]> {
         let column = |dtype| ElementsBuilder::new(dtype, 0, purse);
         let (mut keys, mut values) = (column(table.key.dtype)?, column(table.value.dtype)?);
-        let mut line = ChargedVec::new(purse, "a line of a file");
         let lines = text.split_inclusive(|&byte| byte == b'\n');
         for (number, raw) in lines.take(self.lines.unwrap_or(usize::MAX)).enumerate() {
-            // TensorFlow drops a carriage return wherever it stands.
-            line.truncate(0);
-            raw.split(|byte| b"\r\n".contains(byte))
-                .try_for_each(|part| line.extend_from_slice(part))?;
+            let line = raw.strip_suffix(b"\n").unwrap_or(raw);
+            let line = line.strip_suffix(b"\r").unwrap_or(line);
             if line.is_empty() && !raw.ends_with(b"\n") {
                 break;
             }
-            self.push(&line, self.key_index, table.key.dtype, &mut keys)
-                .and_then(|()| self.push(&line, self.value_index, table.value.dtype, &mut values))
+            self.push(line, self.key_index, table.key.dtype, &mut keys)
+                .and_then(|()| self.push(line, self.value_index, table.value.dtype, &mut values))
                 .map_err(|error| error.within(format_args!("line {}", number + 1)))?;
         }
         let (count, wanted) = (keys.len(), self.lines.unwrap_or(keys.len()));
@@ -103,6 +100,11 @@ impl Format {
             _ => (line.split(|&byte| byte == self.delimiter).nth(index as usize))
                 .ok_or_else(|| error!("{} has no column {index}", Quoted(line)))?,
         };
-        push_parsed(text, dtype, to)
+        if dtype != DType::I32 {
+            return push_parsed(text, dtype, to);
+        }
+        // TensorFlow adds the offset to columns of this one type.
+        let number: i32 = integer(text)?;
+        to.push(&number.wrapping_add(self.first_number as i32).to_ne_bytes())
     }
 }

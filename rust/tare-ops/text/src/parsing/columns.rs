@@ -184,6 +184,11 @@ impl Features {
         Some((place, self.dense.get(place)?))
     }
 
+    /// The type of the splits of the column at `index`, if it is ragged.
+    pub fn splits_dtype_at(&self, index: usize) -> Option<DType> {
+        Some(self.ragged[index.checked_sub(self.sparse.len() + self.dense.len())?].1)
+    }
+
     /// Parses the features of the examples in the first input. The defaults are the last inputs.
     pub fn parse<'a>(
         &self,
@@ -199,7 +204,7 @@ impl Features {
             dense.check_default(default(place)).map_err(|error| column.blame(error))?;
         }
         let mut wanted = Wanted::new(columns.iter().map(|column| column.key), purse)?;
-        batch.each(ctx, &mut |_, example| {
+        batch.each(ctx, &mut |example| {
             for (index, (column, &feature)) in
                 columns.iter_mut().zip(wanted.find(example, 1)?).enumerate()
             {
@@ -233,8 +238,11 @@ impl Features {
                     )?
                 };
                 outputs.add(Outputs::DENSE, [values])?;
-            } else if let Some(place) = index.checked_sub(self.sparse.len() + self.dense.len()) {
-                outputs.add(Outputs::RAGGED, [values, rows.splits(self.ragged[place].1)?])?;
+            } else if let Some(dtype) = self.splits_dtype_at(index) {
+                // A single example's values are no row of anything, so they have no splits.
+                let splits =
+                    if batch.shape.is_empty() { ctx.zeros(dtype, [0]) } else { rows.splits(dtype) };
+                outputs.add(Outputs::RAGGED, [values, splits?])?;
             } else if batch.shape.is_empty() {
                 let len = values.len();
                 let indices = rows.tensor(DType::I64, [len, 1], 0..len)?;
@@ -294,14 +302,10 @@ impl<'a> Batch<'a> {
         Ok(Self { shape: examples.shape(), examples: examples.strings()?, names: names.strings()? })
     }
 
-    pub fn each(
-        &self,
-        ctx: &Ctx<'_>,
-        parse: &mut dyn FnMut(usize, &'a [u8]) -> Result<()>,
-    ) -> Result<()> {
+    pub fn each(&self, ctx: &Ctx<'_>, parse: &mut dyn FnMut(&'a [u8]) -> Result<()>) -> Result<()> {
         self.examples.iter().enumerate().try_for_each(|(index, example)| {
             ctx.cancel().check()?;
-            parse(index, example).map_err(|error| match self.names.is_empty() {
+            parse(example).map_err(|error| match self.names.is_empty() {
                 true => error.within(format_args!("example {index}")),
                 false => error.within(format_args!("example {}", Quoted(self.names.get(index)))),
             })

@@ -2,4 +2,6 @@
 
 mod columns;
 pub mod example;
+pub mod raw;
+pub mod sequence_example;
 mod wire;

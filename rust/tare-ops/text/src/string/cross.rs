@@ -202,6 +202,11 @@ fn hashed(
 fn joined_or_hashed(node: &Node) -> Result<Box<dyn Kernel>> {
     let (counts, buckets) = (Counts::of(node)?, node.attr("num_buckets")?);
     let seed = node.attr::<i64>("hash_key")? as u64;
+    if node.attr::<DType>("internal_type")? == DType::String {
+        let has_ids = |list| node.attr::<Vec<DType>>(list).map(|types| types.contains(&DType::I64));
+        let has_ids = has_ids("sparse_types")? || has_ids("dense_types")?;
+        ensure!(!has_ids, "with int64 features, internal_type must be int64, not string");
+    }
     let is_hashed = node.attr::<DType>("out_type")? == DType::I64;
     kernel(move |ctx| {
         let hash = |feature: Feature<'_>| match feature {
