@@ -17,8 +17,11 @@ mod sequence;
 mod sliding;
 pub mod weights;
 
+use std::ops::Range;
+
 pub use product::Product;
 use tare_ops_kit::OpDef;
+use tare_ops_kit::cpu::Threads;
 
 pub const OPS: &[&[OpDef]] = &[
     bias::OPS,
@@ -48,4 +51,10 @@ const TASK_VALUES: usize = 1 << 15;
 /// The length of a task's chunk of output, which is made of units of `len` that each visit `values`.
 fn chunk_len(len: usize, values: usize) -> usize {
     len * TASK_VALUES.div_ceil(values.max(1))
+}
+
+/// The indices of a loop that may take long, which end early if the run is stopped.
+fn until_stopped(threads: Threads<'_>, indices: Range<usize>) -> impl Iterator<Item = usize> {
+    const CHECK_EVERY: usize = 64;
+    indices.take_while(move |index| index % CHECK_EVERY != CHECK_EVERY - 1 || !threads.stopped())
 }

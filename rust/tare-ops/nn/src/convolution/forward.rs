@@ -109,6 +109,32 @@ impl Kernel for Forward {
         weights::layout(dtype, shape, false)
             .filter(|_| input == 1 && !self.convolution.is_depthwise)
     }
+
+    fn as_product(&self) -> Option<&dyn FusibleProduct> {
+        let format = self.convolution.sliding.format;
+        (self.fusion.is_none() && format.rank == 4 && !format.channels_first).then_some(self)
+    }
+}
+
+impl FusibleProduct for Forward {
+    fn output_shape(&self, input: &Tensor, filter: &Tensor) -> Option<Shape> {
+        let sizes = self.convolution.sizes(input.shape(), filter.shape()).ok()?;
+        let shape = self.convolution.sliding.format.shape(sizes.output_dims());
+        (!input.is_empty() && !shape.contains(&0)).then_some(shape)
+    }
+
+    fn compute(
+        &self,
+        ctx: &Ctx<'_>,
+        input: &Tensor,
+        filter: &Tensor,
+        epilogue: Epilogue<'_>,
+    ) -> Result<Tensor> {
+        let sizes = self.convolution.sizes(input.shape(), filter.shape())?;
+        let mut out =
+            ctx.unfilled(DType::F32, self.convolution.sliding.format.shape(sizes.output_dims()))?;
+        convolve(ctx, &sizes, input, filter, epilogue, &mut out).map(|()| out)
+    }
 }
 
 /// Only `f32` images get the epilogue.
@@ -121,8 +147,7 @@ fn convolve(
     out: &mut Tensor,
 ) -> Result<()> {
     let (groups, threads) = (sizes.groups, ctx.threads());
-    let filter = if groups > 1 { weights::plain(filter, ctx.purse())? } else { filter.clone() };
-    let filter = widened(filter, ctx.purse())?;
+    let filter = sizes.weights(ctx, filter)?;
     match (x.dtype(), sizes.grid.planar(), sizes.is_channelwise()) {
         (DType::F32, Some(window), true) => {
             let (x, filter, out) = (x.values()?, filter.values()?, out.values_mut()?);

@@ -8,6 +8,7 @@ use super::{
     unfolded,
 };
 use crate::sliding::{PADDING, STRIDES, VOLUME_FORMAT, given_shape};
+use crate::weights;
 
 pub const OPS: &[OpDef] = &[
     for_input("Conv2DBackpropInput(input_sizes: int32, filter: T, out_backprop: T) -> (output: T)")
@@ -46,13 +47,28 @@ const fn for_filter(signature: &'static str) -> OpDef {
         .kernel(|node| build(node, filter_gradient))
 }
 
-fn build(
-    node: &Node,
-    gradient: fn(&Convolution, &Ctx<'_>) -> Result<Tensor>,
-) -> Result<Box<dyn Kernel>> {
+struct Gradient {
+    convolution: Convolution,
+    compute: Compute,
+}
+
+type Compute = fn(&Convolution, &Ctx<'_>) -> Result<Tensor>;
+
+fn build(node: &Node, compute: Compute) -> Result<Box<dyn Kernel>> {
     let convolution = Convolution::new(node)?;
     convolution.sliding.check_is_spatial(Code::InvalidArgument)?;
-    kernel(move |ctx| ctx.output(gradient(&convolution, ctx)?))
+    Ok(Box::new(Gradient { convolution, compute }))
+}
+
+impl Kernel for Gradient {
+    fn run(&self, ctx: &mut Ctx<'_>) -> Result<()> {
+        ctx.output((self.compute)(&self.convolution, ctx)?)
+    }
+
+    /// The second input is a filter, or else integers, which have no layout.
+    fn layout(&self, input: usize, dtype: DType, shape: &Shape) -> Option<&'static Layout> {
+        weights::layout(dtype, shape, true).filter(|_| input == 1 && !self.convolution.is_depthwise)
+    }
 }
 
 fn sizes_from(sizes: &Tensor) -> Result<Shape> {
@@ -98,15 +114,9 @@ fn input_gradient(convolution: &Convolution, ctx: &Ctx<'_>, shape: &Shape) -> Re
         return ctx.zeros(dy.dtype(), shape);
     }
     format.transform(ctx, dy, sizes.grid.input_dims(), &|dy, dx| {
-        let filter = widened(filter.clone(), ctx.purse())?;
+        let filter = sizes.weights(ctx, filter)?;
         if is_product(&sizes, dy) {
-            return unfolded::input_gradient(
-                ctx,
-                &sizes,
-                filter.values()?,
-                dy.values()?,
-                dx.values_mut()?,
-            );
+            return unfolded::input_gradient(ctx, &sizes, &filter, dy.values()?, dx.values_mut()?);
         }
         by_type!(dy.dtype(), [f32, f64, i32], N => {
             let (filter, dy) = (filter.values::<N>()?, dy.values()?);

@@ -5,6 +5,7 @@ use tare_ops_kit::cpu::Threads;
 
 use super::Sizes;
 use crate::number::{Number, add_multiple, add_products, dot};
+use crate::until_stopped;
 
 impl Sizes {
     /// For each input channel of a tap: its group's first output channel, and where its weights
@@ -70,8 +71,8 @@ pub fn filter_gradient<T: Number>(
     sums: &mut [T],
 ) {
     let group @ [_, share] = sizes.group();
-    for (pixel, dy) in dy.chunks_exact(sizes.outputs).enumerate().take_while(|_| !threads.stopped())
-    {
+    for pixel in until_stopped(threads, 0..sizes.grid.pixels()) {
+        let dy = &dy[pixel * sizes.outputs..][..sizes.outputs];
         sizes.grid.each_tap(pixel, |tap, at| {
             if group == [1, 1] {
                 return add_products(&mut sums[tap * sizes.outputs..], dy, &x[at..]);

@@ -16,6 +16,7 @@ use crate::sliding::{
     DATA_FORMAT, EXPLICIT_PADDINGS, Grid, PADDING, PADDING_OR_EXPLICIT, STRIDES, Sliding,
     VOLUME_FORMAT,
 };
+use crate::weights;
 
 const T: Attr = Attr::dtype("T", FLOATS);
 const USE_CUDNN: Attr = Attr::bool("use_cudnn_on_gpu").or_bool(true);
@@ -113,6 +114,13 @@ impl Sizes {
     /// The input channels and the output channels of one group.
     fn group(&self) -> [usize; 2] {
         [self.grid.channels / self.groups, self.outputs / self.groups]
+    }
+
+    /// The filter as kernels take it: with half types as `f32`, and packed only for one group.
+    fn weights(&self, ctx: &Ctx<'_>, filter: &Tensor) -> Result<Tensor> {
+        let filter =
+            if self.groups > 1 { weights::plain(filter, ctx.purse())? } else { filter.clone() };
+        widened(filter, ctx.purse())
     }
 
     /// Whether each channel is convolved by itself, which is too thin for a matrix product.

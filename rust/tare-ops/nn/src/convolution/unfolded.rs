@@ -91,17 +91,21 @@ pub fn convolve(
     })
 }
 
+/// The filter may be packed, as its transpose, if there is one group.
 pub fn input_gradient(
     ctx: &Ctx<'_>,
     sizes: &Sizes,
-    filter: &[f32],
+    filter: &Tensor,
     dy: &[f32],
     dx: &mut [f32],
 ) -> Result<()> {
     dx.fill(0.0);
     each_block(ctx, sizes, &mut |block| {
         let dy = block.band(sizes, dy, block.pixels.clone());
-        let filter = Right::Plain(block.band(sizes, filter, 0..block.depth).transposed());
+        let filter = match sizes.groups {
+            1 => weights::right(filter, true)?,
+            _ => Right::Plain(block.band(sizes, filter.values()?, 0..block.depth).transposed()),
+        };
         cpu::gemm(ctx.threads(), dy, filter, Epilogue::default(), block.patches);
         for (pixel, patch) in block.pixels.zip(block.patches.chunks_exact(block.depth)) {
             sizes.grid.each_tap(pixel, |tap, at| {

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use cpu::Threads;
 use tare_ops_kit::*;
 
-use crate::chunk_len;
 use crate::number::{add_multiple, add_products, dot};
+use crate::{chunk_len, until_stopped};
 
 const ATTRS: &[Attr] = &[
     Attr::int("depth_radius").or_int(5),
@@ -43,7 +44,7 @@ struct Response {
 }
 
 /// Adds to one pixel of the output, which starts as zeros, from that pixel of each input.
-type PixelRule<const N: usize> = fn(&Response, [&[f32]; N], &mut [f32]);
+type PixelRule<const N: usize> = fn(&Response, Threads<'_>, [&[f32]; N], &mut [f32]);
 
 fn build<const N: usize>(node: &Node, rule: PixelRule<N>) -> Result<Box<dyn Kernel>> {
     let (radius, bias) = (node.attr("depth_radius")?, node.attr("bias")?);
@@ -67,16 +68,13 @@ impl Response {
             *values = tensor.values()?;
         }
         let mut out = ctx.zeros(DType::F32, first.shape())?;
+        let threads = ctx.threads();
         let cost = channels.saturating_mul(2 * self.radius.min(channels) + 1);
-        ctx.threads().for_each_chunk(
-            out.values_mut()?,
-            chunk_len(channels, cost),
-            |offset, out| {
-                for (at, out) in (offset..).step_by(channels).zip(out.chunks_exact_mut(channels)) {
-                    rule(self, inputs.map(|input| &input[at..][..channels]), out);
-                }
-            },
-        );
+        threads.for_each_chunk(out.values_mut()?, chunk_len(channels, cost), |offset, out| {
+            for (at, out) in (offset..).step_by(channels).zip(out.chunks_exact_mut(channels)) {
+                rule(self, threads, inputs.map(|input| &input[at..][..channels]), out);
+            }
+        });
         narrowed(out, first.dtype(), ctx.purse())
     }
 
@@ -90,9 +88,9 @@ impl Response {
         }
     }
 
-    fn normalize(&self, [x]: [&[f32]; 1], out: &mut [f32]) {
+    fn normalize(&self, threads: Threads<'_>, [x]: [&[f32]; 1], out: &mut [f32]) {
         add_products(out, x, x);
-        for shift in 1..=self.radius.min(x.len() - 1) {
+        for shift in until_stopped(threads, 1..x.len().min(self.radius + 1)) {
             add_products(out, &x[shift..], &x[shift..]);
             add_products(&mut out[shift..], x, x);
         }
@@ -105,8 +103,9 @@ impl Response {
         channel.saturating_sub(self.radius)..channels.min(channel + self.radius + 1)
     }
 
-    fn gradient(&self, [dy, x, y]: [&[f32]; 3], dx: &mut [f32]) {
-        for (channel, (dy, y)) in dy.iter().zip(y).enumerate() {
+    fn gradient(&self, threads: Threads<'_>, [dy, x, y]: [&[f32]; 3], dx: &mut [f32]) {
+        for channel in until_stopped(threads, 0..x.len()) {
+            let (dy, y) = (dy[channel], y[channel]);
             let neighbours = self.neighbours(channel, x.len());
             let x = &x[neighbours.clone()];
             let norm = self.bias + self.alpha * dot(x, x);

@@ -8,7 +8,7 @@ use std::ops::Range;
 use cpu::{Axis, Threads, Window};
 use tare_ops_kit::*;
 
-use crate::chunk_len;
+use crate::{chunk_len, until_stopped};
 
 /// A batch of volumes, and a window's way over them.
 #[derive(Clone, Copy)]
@@ -109,9 +109,7 @@ impl Grid {
         threads.for_each_chunk(out, chunk_len(len, cost), |offset, part| {
             part.fill(T::zeroed());
             let images = offset / len..(offset + part.len()) / len;
-            for pixel in
-                (images.start * pixels..images.end * pixels).take_while(|_| !threads.stopped())
-            {
+            for pixel in until_stopped(threads, images.start * pixels..images.end * pixels) {
                 f(pixel, offset, part);
             }
         });

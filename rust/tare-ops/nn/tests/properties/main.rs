@@ -1,6 +1,9 @@
 //! What recorded cases can't reach: tensors large enough for several tasks, and forms that
 //! TensorFlow's plain CPU kernels refuse.
 
+mod fused;
+mod gradients;
+
 use std::sync::LazyLock;
 
 use tare_core::Account;
