@@ -4,7 +4,7 @@ use jni::EnvUnowned;
 use jni::objects::{JByteArray, JByteBuffer, JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jint, jlong};
 
-use crate::{eager, entry, graph, node, ops, process, session, tensor};
+use crate::{census, eager, entry, graph, model, node, ops, process, scope, session, tensor};
 
 type Bytes<'j> = JByteArray<'j>;
 type Longs<'j> = JLongArray<'j>;
@@ -27,6 +27,10 @@ exports! {
     'j;
     start(collector: JClass<'j>, limit: jlong, threads: jint) = process::start;
     memoryStats() -> Longs<'j> = process::stats;
+    idleBytes() -> jlong = process::idle_bytes;
+    purge() = process::purge;
+    setHeapProfiling(active: bool) = process::set_heap_profiling;
+    dumpHeapProfile(file: Bytes<'j>) = process::dump_heap_profile;
     heldBytes() -> jlong = process::held_bytes;
     isCollectionDue() -> bool = process::is_collection_due;
     markSurvivors(may_rise: bool) = process::mark_survivors;
@@ -34,24 +38,36 @@ exports! {
     release(handle: jlong) = process::release;
     releaseAll(handles: Longs<'j>, count: jint) = process::release_all;
 
-    tensorCreate(dtype: jint, dims: Longs<'j>, zeroed: bool) -> Longs<'j> = tensor::create;
-    tensorOfStrings(dims: Longs<'j>, strings: JObjectArray<'j, Bytes<'j>>) -> Longs<'j>
+    owners() -> Bytes<'j> = census::owners;
+    largestTensors(most: jint) -> Bytes<'j> = census::largest_tensors;
+    ownerName(owner: jlong) -> Bytes<'j> = census::owner_name;
+    scopeCreate(parent: jlong, name: Bytes<'j>, limit: jlong, metered: bool) -> jlong
+        = scope::create;
+    scopeLetOut(tensor: jlong) = scope::let_out;
+    setLimit(owner: jlong, limit: jlong) = scope::set_limit;
+    figures(owner: jlong) -> Longs<'j> = scope::figures;
+
+    tensorCreate(scope: jlong, dtype: jint, dims: Longs<'j>, zeroed: bool) -> Longs<'j>
+        = tensor::create;
+    tensorOfStrings(scope: jlong, dims: Longs<'j>, strings: JObjectArray<'j, Bytes<'j>>) -> Longs<'j>
         = tensor::of_strings;
     tensorOfScalar(dtype: jint, bits: jlong) -> jlong = tensor::of_scalar;
-    tensorOfArray(dtype: jint, array: JObject<'j>, len: jint) -> jlong = tensor::of_array;
-    tensorCopy(tensor: jlong) -> jlong = tensor::copy;
+    tensorOfArray(eager: jlong, dtype: jint, array: JObject<'j>, len: jint) -> jlong
+        = tensor::of_array;
+    tensorCopy(eager: jlong, tensor: jlong) -> jlong = tensor::copy;
     tensorLend(tensor: jlong) -> Longs<'j> = tensor::lend;
+    tensorShare(tensor: jlong) -> Longs<'j> = tensor::share;
     tensorType(tensor: jlong) -> Longs<'j> = tensor::value_type;
     tensorString(tensor: jlong, index: jlong) -> Bytes<'j> = tensor::string;
 
     opFind(name: Bytes<'j>) -> jint = ops::find;
     opDescribe(op: jint) -> Bytes<'j> = ops::describe;
 
-    eagerCreate() -> jlong = eager::create;
+    eagerCreate(scope: jlong) -> jlong = eager::create;
     eagerRun(session: jlong, op: jint, words: Longs<'j>, count: jint) -> Longs<'j> = eager::run;
     eagerRunOne(session: jlong, op: jint, words: Longs<'j>, count: jint) -> jlong = eager::run_one;
 
-    graphCreate() -> jlong = graph::create;
+    graphCreate(scope: jlong, name: Bytes<'j>) -> jlong = graph::create;
     graphImport(graph: jlong, definition: Bytes<'j>, prefix: Bytes<'j>) = graph::import;
     graphExport(graph: jlong) -> Bytes<'j> = graph::export;
     graphSize(graph: jlong) -> jint = graph::size;
@@ -70,7 +86,18 @@ exports! {
     nodeAttr(graph: jlong, id: jint, name: Bytes<'j>) -> Bytes<'j> = node::attr;
     nodeTensors(graph: jlong, id: jint, name: Bytes<'j>, list: bool) -> Longs<'j> = node::tensors;
 
-    sessionCreate(graph: jlong) -> jlong = session::create;
-    sessionRun(session: jlong, words: Longs<'j>, count: jint, timeout: jlong) -> Longs<'j>
-        = session::run;
+    sessionCreate(graph: jlong, scope: jlong, name: Bytes<'j>) -> jlong = session::create;
+    sessionRun(
+        session: jlong,
+        words: Longs<'j>,
+        count: jint,
+        timeout: jlong,
+        profile: JObjectArray<'j, Bytes<'j>>
+    ) -> Longs<'j> = session::run;
+
+    modelLoad(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::load;
+    modelInfo(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::info;
+    modelGraph(session: jlong) -> jlong = model::graph;
+    modelShare(session: jlong) -> jlong = model::share;
+    modelMemory(session: jlong) -> Longs<'j> = model::memory;
 }

@@ -5,17 +5,23 @@
 #![allow(unsafe_code)]
 
 mod allocator;
+mod answer;
 mod arrays;
 mod attributes;
+mod census;
 mod collection;
 mod eager;
 mod entry;
 mod exports;
 mod graph;
 mod handles;
+mod model;
 mod node;
 mod ops;
 mod process;
+mod profile;
+mod scope;
 mod session;
+mod source;
 mod tensor;
 mod words;

@@ -13,7 +13,7 @@ use tare_graph::Dim;
 
 use crate::entry::Reply;
 use crate::handles::{self, Delivery, Object};
-use crate::{arrays, collection, words};
+use crate::{arrays, collection, scope, words};
 
 /// Pays for the tensors that Java holds.
 pub fn purse() -> &'static Purse {
@@ -26,7 +26,16 @@ pub fn hand_over<'j>(
     env: &mut Env<'j>,
     tensors: impl IntoIterator<Item = Tensor>,
 ) -> Reply<JLongArray<'j>> {
-    deliver(env, tensors.into_iter().map(|tensor| tensor.into_exclusive(purse())))
+    hand_over_in(env, purse(), tensors)
+}
+
+/// Like [`hand_over`], for tensors that a scope may pay for.
+pub fn hand_over_in<'j>(
+    env: &mut Env<'j>,
+    purse: &Purse,
+    tensors: impl IntoIterator<Item = Tensor>,
+) -> Reply<JLongArray<'j>> {
+    deliver(env, tensors.into_iter().map(|tensor| tensor.into_exclusive(purse)))
 }
 
 fn deliver<'j>(
@@ -77,24 +86,29 @@ fn shape(env: &Env, dims: &JLongArray) -> Reply<Shape> {
 /// Unless it is `zeroed`, Java fills the tensor before a program can see it.
 pub fn create<'j>(
     env: &mut Env<'j>,
+    scope: jlong,
     code: jint,
     dims: JLongArray,
     zeroed: bool,
 ) -> Reply<JLongArray<'j>> {
     collection::relieve_pressure();
     let allocate = if zeroed { Tensor::zeros } else { Tensor::unfilled };
-    let tensor = allocate(dtype(code)?, shape(env, &dims)?, purse());
-    hand_over(env, [tensor.map_err(|error| error.within("a new tensor"))?])
+    let purse = scope::purse(scope);
+    let tensor = allocate(dtype(code)?, shape(env, &dims)?, &purse);
+    let tensor = tensor.and_then(|tensor| tensor.into_exclusive(&purse));
+    deliver(env, [tensor.map_err(|error| error.within("a new tensor"))].into_iter())
 }
 
 pub fn of_strings<'j>(
     env: &mut Env<'j>,
+    scope: jlong,
     dims: JLongArray,
     strings: JObjectArray<JByteArray>,
 ) -> Reply<JLongArray<'j>> {
     collection::relieve_pressure();
     let count = strings.len(env)?;
-    let mut builder = StringsBuilder::new(count, purse())?;
+    let purse = scope::purse(scope);
+    let mut builder = StringsBuilder::new(count, &purse)?;
     let mut part = Buffer::<u8>::unfilled(4096, &arrays::scratch(), &"copying strings")?;
     for index in 0..count {
         let string = strings.get_element(env, index)?;
@@ -110,7 +124,7 @@ pub fn of_strings<'j>(
         env.delete_local_ref(string);
     }
     let tensor = builder.finish(shape(env, &dims)?)?;
-    hand_over(env, [tensor])
+    hand_over_in(env, &purse, [tensor])
 }
 
 pub fn of_scalar(_: &mut Env, code: jint, bits: jlong) -> Reply<jlong> {
@@ -128,7 +142,7 @@ pub fn of_scalar(_: &mut Env, code: jint, bits: jlong) -> Reply<jlong> {
 }
 
 /// `array` is of the primitive that goes with the dtype: `EagerConstants` has a method for each.
-pub fn of_array(env: &mut Env, code: jint, array: JObject, len: jint) -> Reply<jlong> {
+pub fn of_array(env: &mut Env, eager: jlong, code: jint, array: JObject, len: jint) -> Reply<jlong> {
     fn copy<T: TypeArray>(env: &Env, array: &JObject, values: &mut [T]) -> Reply<()> {
         // SAFETY: Java passed an array of `T`, and the wrapper never deletes the reference.
         let array = unsafe { JPrimitiveArray::<T>::from_raw(env, array.as_raw()) };
@@ -136,7 +150,7 @@ pub fn of_array(env: &mut Env, code: jint, array: JObject, len: jint) -> Reply<j
     }
 
     collection::relieve_pressure();
-    let mut tensor = Tensor::unfilled(dtype(code)?, [len.max(0) as usize], purse())?;
+    let mut tensor = Tensor::unfilled(dtype(code)?, [len.max(0) as usize], &eager_purse(eager)?)?;
     match tensor.dtype() {
         DType::I32 => copy::<i32>(env, &array, tensor.words_mut()?),
         DType::I64 => copy::<i64>(env, &array, tensor.words_mut()?),
@@ -153,9 +167,15 @@ pub fn of_array(env: &mut Env, code: jint, array: JObject, len: jint) -> Reply<j
     handles::insert(Object::Tensor(tensor))
 }
 
-pub fn copy(_: &mut Env, handle: jlong) -> Reply<jlong> {
+/// The eager session pays for the copy, or the process if that is zero.
+pub fn copy(_: &mut Env, eager: jlong, handle: jlong) -> Reply<jlong> {
     collection::relieve_pressure();
-    handles::insert(Object::Tensor(handles::tensor(handle)?.copy(purse())?))
+    let purse = if eager == 0 { purse().clone() } else { eager_purse(eager)? };
+    handles::insert(Object::Tensor(handles::tensor(handle)?.copy(&purse)?))
+}
+
+fn eager_purse(session: jlong) -> Reply<Purse> {
+    Ok(handles::eager(session)?.account().purse(Kind::Tensors))
 }
 
 /// Gives Java a second handle to an eager value, and later ops see what Java writes through it. A
@@ -170,6 +190,11 @@ pub fn lend<'j>(env: &mut Env<'j>, handle: jlong) -> Reply<JLongArray<'j>> {
         handles::with_tensor(handle, |value| std::mem::replace(value, tensor.clone()))?;
     }
     deliver(env, [Ok(tensor)].into_iter())
+}
+
+/// Gives Java a second handle to a tensor that it holds, and so to the same block.
+pub fn share<'j>(env: &mut Env<'j>, handle: jlong) -> Reply<JLongArray<'j>> {
+    deliver(env, [Ok(handles::tensor(handle)?)].into_iter())
 }
 
 pub fn value_type<'j>(env: &mut Env<'j>, handle: jlong) -> Reply<JLongArray<'j>> {

@@ -37,6 +37,10 @@ pub fn read<T>(
 pub struct Words<'a>(&'a [i64]);
 
 impl<'a> Words<'a> {
+    pub fn of(words: &'a [i64]) -> Self {
+        Self(words)
+    }
+
     #[inline]
     pub fn rest(&self) -> &'a [i64] {
         self.0

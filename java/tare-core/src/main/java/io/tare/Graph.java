@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tare.exceptions.TFInvalidArgumentException;
 import io.tare.internal.Claim;
+import io.tare.internal.Events;
 import io.tare.internal.Native;
 import io.tare.internal.NativeLibrary;
 import io.tare.internal.OpType;
+import io.tare.internal.Region;
+import io.tare.internal.Site;
+import io.tare.internal.Tracer;
 import io.tare.internal.Words;
 import io.tare.op.OpScope;
 import io.tare.op.Scope;
@@ -45,7 +49,16 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
   /** Creates an empty graph. */
   public Graph() {
     NativeLibrary.require();
-    claim = Claim.open(this, Claim.Kind.GRAPH, Native.graphCreate(), 0);
+    Site site = Tracer.always();
+    byte[] name = Claim.ownerName(Claim.Kind.GRAPH, site);
+    long handle = Native.graphCreate(Region.currentHandle(), name);
+    claim = Claim.openOwner(this, Claim.Kind.GRAPH, handle, site);
+    baseScope = new OpScope(this);
+  }
+
+  /** Takes over a loaded model's graph. Forgetting a model is one leak, that of its session. */
+  Graph(long handle) {
+    claim = Claim.openOwner(this, Claim.Kind.MODEL_GRAPH, handle, null);
     baseScope = new OpScope(this);
   }
 
@@ -66,7 +79,10 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     }
     String folder = prefix.isEmpty() || prefix.endsWith("/") ? prefix : prefix + "/";
     try {
+      long start = System.nanoTime();
       Native.graphImport(claim.handle(), graphDef.toByteArray(), prefix.getBytes(UTF_8));
+      Events.load(claim, start);
+      claim.noteNodes();
       for (NodeDef node : graphDef.getNodeList()) {
         if (node.getName().startsWith(INIT)) {
           GraphOperation candidate = operation(folder + node.getName());
@@ -211,6 +227,7 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     try {
       long graph = claim.handle();
       int id = Native.graphAdd(graph, type.id(), node.array(), node.size());
+      claim.noteNodes();
       if (isInitializer) {
         initializers.add(id);
       }

@@ -1,8 +1,13 @@
 package io.tare;
 
 import io.tare.internal.Claim;
+import io.tare.internal.Limits;
 import io.tare.internal.Native;
+import io.tare.internal.Profiles;
+import io.tare.internal.Region;
+import io.tare.internal.Site;
 import io.tare.internal.TensorMemory;
+import io.tare.internal.Tracer;
 import io.tare.internal.Words;
 import io.tare.op.Op;
 import io.tare.proto.ConfigProto;
@@ -14,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +42,9 @@ public final class Session implements AutoCloseable {
 
   /** How many of the graph's initializers have run. */
   private volatile int initialized;
+
+  /** Keeps a shared model's lease reachable for a holder that kept only its session. */
+  @Nullable SavedModelBundle bundle;
 
   /** Opens a session that runs the graph's initializers before its first run. */
   public Session(Graph graph) {
@@ -64,12 +73,38 @@ public final class Session implements AutoCloseable {
     this.graph = graph;
     this.autoInit = autoInit;
     this.defaultTimeoutMillis = config == null ? 0 : config.getOperationTimeoutInMs();
-    this.claim = Claim.open(this, Claim.Kind.SESSION, graph.ask(Native::sessionCreate), 0);
+    Site site = Tracer.always();
+    byte[] name = Claim.ownerName(Claim.Kind.SESSION, site);
+    long handle = graph.ask(open -> Native.sessionCreate(open, Region.currentHandle(), name));
+    this.claim = Claim.openOwner(this, Claim.Kind.SESSION, handle, site);
+  }
+
+  /** Takes over a loaded model's session. */
+  Session(long handle, long defaultTimeoutMillis) {
+    this.autoInit = true;
+    this.defaultTimeoutMillis = defaultTimeoutMillis;
+    this.claim = Claim.openOwner(this, Claim.Kind.MODEL, handle, Tracer.always());
+    this.graph = new Graph(Native.modelGraph(handle));
   }
 
   /** Returns the graph that this session runs. */
   public Graph graph() {
     return graph;
+  }
+
+  /**
+   * Limits what this session holds: its variables, tables and plans, and all its runs in progress.
+   * A model's session counts the model's graph too. A run that needs more throws {@link
+   * io.tare.exceptions.TFResourceExhaustedException}; nothing that is already held is taken away.
+   *
+   * @param bytes the limit, or {@link Long#MAX_VALUE} for none
+   */
+  public void setMemoryLimit(long bytes) {
+    try {
+      claim.setLimit(bytes);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
   }
 
   /** Starts describing a run. */
@@ -85,6 +120,16 @@ public final class Session implements AutoCloseable {
   /** Runs one node for its effects. */
   public void run(Op op) {
     runner().addTarget(op).run().close();
+  }
+
+  /** Calls a signature, as {@link SessionFunction#call(Map)} does. */
+  public Result run(Signature signature, Map<String, Tensor> arguments) {
+    return SignatureCall.of(signature, this).run(this, arguments);
+  }
+
+  /** Returns a function that calls a signature in this session. */
+  public SessionFunction function(Signature signature) {
+    return new SessionFunction(signature, this);
   }
 
   /** Runs those of the graph's initializers that this session has not run yet. */
@@ -105,6 +150,48 @@ public final class Session implements AutoCloseable {
   @Override
   public void close() {
     claim.closeFor(this);
+  }
+
+  Claim claim() {
+    return claim;
+  }
+
+  boolean isClosed() {
+    return claim.isClosed();
+  }
+
+  /** Calls into the native session, which can't be collected meanwhile. */
+  <T> T ask(LongFunction<T> call) {
+    try {
+      return call.apply(claim.handle());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** Another holder of the same native session. */
+  Session share() {
+    return new Session(ask(Native::modelShare), defaultTimeoutMillis);
+  }
+
+  /** Finds an output, even if the graph has been closed. */
+  long endpoint(String output) {
+    OutputName name = OutputName.parse(output);
+    return ask(open -> graph.operation(name.node(), claim)).endpoint(name.index());
+  }
+
+  /** Feeds the values to the first of the endpoints in {@code feeds}. */
+  Tensor[] fetch(long[] feeds, List<TensorMemory> values, long[] fetches) {
+    requireInitialized();
+    Runner runner = new Runner();
+    for (TensorMemory value : values) {
+      runner.feeds.add(feeds[runner.fedTensors.size()]);
+      runner.fedTensors.add(value);
+    }
+    for (long fetch : fetches) {
+      runner.fetches.add(fetch);
+    }
+    return runner.execute();
   }
 
   private void initialize(boolean again) {
@@ -152,6 +239,8 @@ public final class Session implements AutoCloseable {
     private final Words targets = new Words();
     private @Nullable String fetchedTwice;
     private long timeoutMillis;
+    private boolean traced;
+    private long memoryLimit = Limits.NONE;
 
     /** Uses {@code t} in place of an output. The caller still owns and closes it. */
     public Runner feed(String operation, Tensor t) {
@@ -213,9 +302,24 @@ public final class Session implements AutoCloseable {
       return addTarget(op.op());
     }
 
-    /** Sets the options. A run that outlasts {@code timeout_in_ms} stops and throws. */
+    /**
+     * Sets the options. A run that outlasts {@code timeout_in_ms} stops and throws. With any {@code
+     * trace_level}, {@link #runAndFetchMetadata} is {@link #runAndProfile}.
+     */
     public Runner setOptions(@Nullable RunOptions options) {
       timeoutMillis = options == null ? 0 : options.getTimeoutInMs();
+      traced = options != null && options.getTraceLevel() != RunOptions.TraceLevel.NO_TRACE;
+      return this;
+    }
+
+    /**
+     * Limits what each run holds at once: its intermediates, scratch memory and outputs. A run that
+     * needs more throws {@link io.tare.exceptions.TFResourceExhaustedException}.
+     *
+     * @param bytes the limit, or {@link Long#MAX_VALUE} for none
+     */
+    public Runner setMemoryLimit(long bytes) {
+      memoryLimit = Limits.check(bytes);
       return this;
     }
 
@@ -236,29 +340,55 @@ public final class Session implements AutoCloseable {
 
     /** Like {@link #run()}, and the result has {@linkplain Result#getMetadata metadata}. */
     public Result runAndFetchMetadata() {
-      return run(RunMetadata.getDefaultInstance());
+      return traced ? runAndProfile() : run(RunMetadata.getDefaultInstance());
+    }
+
+    /**
+     * Like {@link #run()}, and the result has a {@linkplain Result#getProfile profile}. Its {@link
+     * Result#getMetadata metadata} has the same figures as {@code step_stats}.
+     */
+    public Result runAndProfile() {
+      requireRunnable();
+      byte[][] profile = new byte[1][];
+      Tensor[] tensors = execute(profile);
+      return new Result(new LinkedHashMap<>(keys), tensors, null, Profiles.decode(profile[0]));
     }
 
     private Result run(@Nullable RunMetadata metadata) {
+      requireRunnable();
+      return new Result(new LinkedHashMap<>(keys), execute(), metadata);
+    }
+
+    private void requireRunnable() {
       if (fetchedTwice != null) {
         throw new IllegalArgumentException("'" + fetchedTwice + "' is fetched twice");
       }
       requireInitialized();
-      return new Result(new LinkedHashMap<>(keys), execute(), metadata);
     }
 
     private Tensor[] execute() {
+      return execute(null);
+    }
+
+    private Tensor[] execute(byte @Nullable [][] profile) {
       try {
         long session = claim.handle();
-        Words request = new Words(4 + 2 * feeds.size() + fetches.size() + targets.size());
+        Words request = new Words(6 + 2 * feeds.size() + fetches.size() + targets.size());
+        request.add(Region.currentHandle()).add(memoryLimit);
         request.add(feeds).add(fedTensors.size());
         for (TensorMemory tensor : fedTensors) {
           request.add(tensor.handle());
         }
         request.add(fetches).add(targets);
         long timeout = timeoutMillis > 0 ? timeoutMillis : defaultTimeoutMillis;
-        return TensorMemory.adoptAll(
-            Native.sessionRun(session, request.array(), request.size(), timeout));
+        Tensor[] fetched =
+            TensorMemory.adoptAll(
+                Native.sessionRun(session, request.array(), request.size(), timeout, profile));
+        if (graph.claim().noteRun()) {
+          claim.measure();
+          graph.claim().measure();
+        }
+        return fetched;
       } finally {
         Reference.reachabilityFence(this);
       }

@@ -1,9 +1,12 @@
 package io.tare.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +22,11 @@ public final class Claim extends PhantomReference<Object> {
     TENSOR("tensor", true),
     GRAPH("graph", true),
     SESSION("session", true),
+    MODEL("model", true),
+    MODEL_GRAPH("graph", false),
     EAGER_SESSION("eager session", true),
+    DEFAULT_EAGER_SESSION("eager session", false),
+    SCOPE("scope", true),
     EAGER_VALUE("value's eager session", false),
     ATTRIBUTE("builder", false);
 
@@ -31,6 +38,11 @@ public final class Claim extends PhantomReference<Object> {
     Kind(String noun, boolean mustBeClosed) {
       this.noun = noun;
       this.mustBeClosed = mustBeClosed;
+    }
+
+    /** Whether it has an account, and so a size that changes. */
+    boolean isOwner() {
+      return this != TENSOR && this != EAGER_VALUE && this != ATTRIBUTE;
     }
   }
 
@@ -47,10 +59,16 @@ public final class Claim extends PhantomReference<Object> {
 
   final Kind kind;
 
-  /** The native size if it is fixed, or else 0. Heap dumps show it. */
-  final long bytes;
+  /** For heap dumps: a tensor's size, or an owner's when it was last {@link #measure}d. */
+  long nativeBytes;
 
   final @Nullable Roster dependents;
+  final @Nullable Growth growth;
+
+  /** The scope that will close it, and the outermost that was told not to. */
+  volatile @Nullable Region scope;
+
+  volatile @Nullable Region keeper;
 
   // Guarded by the roster.
   @Nullable Claim previous;
@@ -59,6 +77,12 @@ public final class Claim extends PhantomReference<Object> {
   private final long handle;
   private final Roster roster;
 
+  /** A tensor's {@link ValueType}, or an owner's name. */
+  private @Nullable Object detail;
+
+  private @Nullable Site site;
+  private volatile boolean leaked;
+
   /** The number of pins, and the CLOSED bit. */
   private volatile int state;
 
@@ -66,17 +90,102 @@ public final class Claim extends PhantomReference<Object> {
     super(owner, Collector.QUEUE);
     this.kind = kind;
     this.handle = handle;
-    this.bytes = bytes;
+    this.nativeBytes = bytes;
     this.roster = roster;
-    this.dependents = kind == Kind.EAGER_SESSION ? new Roster() : null;
+    boolean isEager = kind == Kind.EAGER_SESSION || kind == Kind.DEFAULT_EAGER_SESSION;
+    this.dependents = isEager ? new Roster() : null;
+    this.growth = kind == Kind.GRAPH || kind == Kind.MODEL_GRAPH ? new Growth() : null;
   }
 
   /** Makes {@code owner} responsible for a new handle. */
   public static Claim open(Object owner, Kind kind, long handle, long bytes) {
+    return open(owner, kind, handle, bytes, null);
+  }
+
+  static Claim open(Object owner, Kind kind, long handle, long bytes, @Nullable Object detail) {
     Claim claim = new Claim(owner, kind, handle, bytes, Collector.rosterOfThisThread());
-    claim.enrol();
+    claim.detail = detail;
+    claim.site = kind.mustBeClosed ? Tracer.sample(kind, bytes) : null;
+    return claim.announce(owner);
+  }
+
+  /** Opens the claim of a graph, a session or a model, which has the name of its account. */
+  public static Claim openOwner(Object owner, Kind kind, long handle, @Nullable Site site) {
+    Claim claim = new Claim(owner, kind, handle, 0, Collector.rosterOfThisThread());
+    claim.detail = Wording.plain(new String(Native.ownerName(handle), UTF_8));
+    claim.site = site;
+    claim.measure();
+    return claim.announce(owner);
+  }
+
+  /** Names a new graph or session after the line that makes it, as refusals and reports will. */
+  public static byte[] ownerName(Kind kind, @Nullable Site site) {
+    List<String> words =
+        site == null ? List.of("a", kind.noun) : List.of("the", kind.noun, "of", site.place());
+    return String.join(" ", words).getBytes(UTF_8);
+  }
+
+  private Claim announce(Object owner) {
+    enrol();
     Collector.keepWatch();
-    return claim;
+    if (kind == Kind.TENSOR || kind == Kind.EAGER_SESSION) {
+      Region.adopt(this);
+    } else if (kind == Kind.MODEL) {
+      OpenModels.count(name(), 1);
+    }
+    if (kind.mustBeClosed) {
+      Audit.opened(this);
+    }
+    Reference.reachabilityFence(owner);
+    return this;
+  }
+
+  /** The line that opened it, if that was traced. */
+  public @Nullable Site site() {
+    return site;
+  }
+
+  /** Such as {@code tensor float[2,3]}, {@code model 'ner'} or {@code an eager session}. */
+  public String name() {
+    if (detail instanceof ValueType type) {
+      return "tensor " + type.describe();
+    }
+    return detail instanceof String name ? name : (dependents == null ? "a " : "an ") + kind.noun;
+  }
+
+  /** Returns what it holds now, or last held, and notes that for heap dumps. */
+  public long measure() {
+    if (kind.isOwner() && !isClosed()) {
+      nativeBytes = Native.figures(handle)[0];
+    }
+    return nativeBytes;
+  }
+
+  /** Whether it was the collector that closed it, when the program should have. */
+  public boolean hasLeaked() {
+    return leaked;
+  }
+
+  /** Whether an open scope is going to close it. */
+  public boolean isInScope() {
+    return scope != null && keeper == null;
+  }
+
+  /** Applies to later charges of an owner. */
+  public void setLimit(long bytes) {
+    Native.setLimit(handle(), Limits.check(bytes));
+  }
+
+  /** Called on a graph's claim before each run. Returns whether the graph has changed since. */
+  public boolean noteRun() {
+    return growth != null && growth.noteRun();
+  }
+
+  /** Called on a graph's claim after it got nodes. */
+  public void noteNodes() {
+    if (growth != null) {
+      growth.noteNodes(this);
+    }
   }
 
   /**
@@ -96,6 +205,11 @@ public final class Claim extends PhantomReference<Object> {
   public long handle() {
     requireOpen();
     return handle;
+  }
+
+  /** For native calls that take a closed object as absent. */
+  long handleOrZero() {
+    return isClosed() ? 0 : handle;
   }
 
   public boolean isClosed() {
@@ -130,7 +244,24 @@ public final class Claim extends PhantomReference<Object> {
     } else if (before == 0) {
       Native.release(handle);
     }
+    if (kind == Kind.MODEL) {
+      OpenModels.count(name(), -1);
+    }
     return true;
+  }
+
+  /** Whether dropping it now would be a leak. */
+  boolean isOwedAClose() {
+    return kind.mustBeClosed && !isClosed() && scope == null;
+  }
+
+  /** Closes it because its owner has been collected, and returns whether that is a leak. */
+  boolean reclaim() {
+    if (isOwedAClose()) {
+      measure();
+      leaked = true;
+    }
+    return close() && leaked;
   }
 
   /**

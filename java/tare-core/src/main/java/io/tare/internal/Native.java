@@ -1,6 +1,8 @@
 package io.tare.internal;
 
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Every entry point of the native library, which {@link NativeLibrary#require} must have loaded.
@@ -17,6 +19,15 @@ public final class Native {
 
   /** Live, cached, peak and limit bytes; tensors; the allocator's allocated and resident bytes. */
   public static native long[] memoryStats();
+
+  /** The free pages that the allocator keeps for reuse. */
+  static native long idleBytes();
+
+  static native void purge();
+
+  static native void setHeapProfiling(boolean active);
+
+  static native void dumpHeapProfile(byte[] file);
 
   /** What objects hold, forgotten or not: all but the runs in progress. */
   static native long heldBytes();
@@ -36,18 +47,40 @@ public final class Native {
 
   static native void releaseAll(long[] handles, int count);
 
-  static native long[] tensorCreate(int dataType, long[] dimensions, boolean zeroed);
+  /** This and the next are what {@link Census} reads. */
+  static native byte[] owners();
 
-  static native long[] tensorOfStrings(long[] dimensions, byte[][] strings);
+  static native byte[] largestTensors(int most);
+
+  static native byte[] ownerName(long owner);
+
+  /** Wherever a scope is asked for, 0 is none. A negative limit is none. */
+  static native long scopeCreate(long parent, byte @Nullable [] name, long limit, boolean metered);
+
+  /** Charges a tensor that has left its last scope to the process. */
+  static native void scopeLetOut(long tensor);
+
+  static native void setLimit(long owner, long limit);
+
+  /** Live and peak bytes, or zeros if the handle is stale. */
+  static native long[] figures(long owner);
+
+  static native long[] tensorCreate(long scope, int dataType, long[] dimensions, boolean zeroed);
+
+  static native long[] tensorOfStrings(long scope, long[] dimensions, byte[][] strings);
 
   static native long tensorOfScalar(int dataType, long bits);
 
-  static native long tensorOfArray(int dataType, Object array, int length);
+  static native long tensorOfArray(long eager, int dataType, Object array, int length);
 
-  static native long tensorCopy(long tensor);
+  /** The eager session pays for the copy, or the process if that is 0. */
+  static native long tensorCopy(long eager, long tensor);
 
   /** Makes an eager value writable in place, and returns the record of a new handle to it. */
   static native long[] tensorLend(long tensor);
+
+  /** The record of a new handle to the same memory. */
+  static native long[] tensorShare(long tensor);
 
   /** What {@link ValueType} decodes. */
   public static native long[] tensorType(long tensor);
@@ -59,14 +92,14 @@ public final class Native {
   /** Lines of names: flags, attributes, inputs, outputs. A list's name ends in {@code *}. */
   static native byte[] opDescribe(int op);
 
-  public static native long eagerCreate();
+  public static native long eagerCreate(long scope);
 
   /** The words are the inputs' handles, counted, and then the attributes. */
   public static native long[] eagerRun(long session, int op, long[] words, int count);
 
   public static native long eagerRunOne(long session, int op, long[] words, int count);
 
-  public static native long graphCreate();
+  public static native long graphCreate(long scope, byte[] name);
 
   public static native void graphImport(long graph, byte[] graphDef, byte[] prefix);
 
@@ -109,11 +142,29 @@ public final class Native {
   /** The records of copies of an attribute's tensors. */
   public static native long[] nodeTensors(long graph, int node, byte[] name, boolean list);
 
-  public static native long sessionCreate(long graph);
+  public static native long sessionCreate(long graph, long scope, byte[] name);
 
   /**
-   * The words are four counted lists: fed endpoints, their tensors, fetched endpoints and target
-   * nodes. Returns the records of the fetched tensors.
+   * The words are the scope, the limit, and four counted lists: fed endpoints, their tensors,
+   * fetched endpoints and target nodes. Returns the records of the fetched tensors. If there is an
+   * array for a profile, its first element gets what {@link Profiles} decodes.
    */
-  public static native long[] sessionRun(long session, long[] words, int count, long timeoutMillis);
+  public static native long[] sessionRun(
+      long session, long[] words, int count, long timeoutMillis, byte @Nullable [][] profile);
+
+  /** {@link ModelSource} gives the arguments, and the result is an {@link Answer}. */
+  static native byte[] modelLoad(@Nullable Object supplier, long[] words, int count)
+      throws IOException;
+
+  static native byte[] modelInfo(@Nullable Object supplier, long[] words, int count)
+      throws IOException;
+
+  /** A new handle to a session's graph. */
+  public static native long modelGraph(long session);
+
+  /** A new handle to the same session. */
+  public static native long modelShare(long session);
+
+  /** Weights, derived weights, tables, graph and activations; then the total and the peak. */
+  public static native long[] modelMemory(long session);
 }

@@ -20,10 +20,12 @@ public final class StringTensor extends DenseNdArray<String> implements TString,
   private static final int MOST_STRINGS = Integer.MAX_VALUE - 8;
 
   private final TensorMemory memory;
+  private final Charset charset;
 
   StringTensor(TensorMemory memory, Charset charset) {
     super(DataLayouts.ofStrings(charset).applyTo(new Elements(memory)), memory.shape());
     this.memory = memory;
+    this.charset = charset;
   }
 
   public static <T> TString of(Shape shape, DataBuffer<T> data, Function<T, byte[]> encoder) {
@@ -41,7 +43,8 @@ public final class StringTensor extends DenseNdArray<String> implements TString,
       strings[i] = encoder.apply(element);
     }
     NativeLibrary.require();
-    TensorMemory memory = TensorMemory.adopt(Native.tensorOfStrings(shape.asArray(), strings));
+    long[] record = Native.tensorOfStrings(Region.currentHandle(), shape.asArray(), strings);
+    TensorMemory memory = TensorMemory.adopt(record);
     return new StringTensor(memory, StandardCharsets.UTF_8);
   }
 
@@ -67,6 +70,10 @@ public final class StringTensor extends DenseNdArray<String> implements TString,
   @Override
   public TensorMemory memory() {
     return memory;
+  }
+
+  Charset charset() {
+    return charset;
   }
 
   private static final class Elements extends AbstractDataBuffer<byte[]> {

@@ -1,5 +1,6 @@
 package io.tare.internal;
 
+import io.tare.EagerSession;
 import io.tare.RawTensor;
 import io.tare.Tensor;
 import io.tare.proto.DataType;
@@ -37,7 +38,7 @@ public final class TensorMemory {
     this.lender = lender;
     this.claim =
         loan == null
-            ? Claim.open(this, Claim.Kind.TENSOR, record[at], bytes)
+            ? Claim.open(this, Claim.Kind.TENSOR, record[at], bytes, type)
             : loan.openDependent(this, record[at]);
   }
 
@@ -104,6 +105,20 @@ public final class TensorMemory {
     if (lender == null) {
       claim.closeFor(this);
     }
+  }
+
+  /** A second owner of the same elements, which is closed on its own. */
+  TensorMemory share() {
+    try {
+      return adopt(Native.tensorShare(handle()));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** The claim that must stay open for this memory to be usable. */
+  Claim holder() {
+    return lender instanceof EagerSession session ? Bridge.get().claim(session) : claim;
   }
 
   NativeBytes uncheckedBytes() {

@@ -1,5 +1,6 @@
 package io.tare.types;
 
+import io.tare.SparseTensor;
 import io.tare.Tensor;
 import io.tare.internal.Tensors;
 import io.tare.types.family.TFloating;
@@ -41,5 +42,10 @@ public interface TBfloat16 extends FloatNdArray, TFloating {
   /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
   static TBfloat16 tensorOf(Shape shape, Consumer<TBfloat16> dataInit) {
     return Tensor.of(TBfloat16.class, shape, dataInit);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TBfloat16 sparseTensorOf(TInt64 indices, TBfloat16 values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 }

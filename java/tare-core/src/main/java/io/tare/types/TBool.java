@@ -1,5 +1,6 @@
 package io.tare.types;
 
+import io.tare.SparseTensor;
 import io.tare.Tensor;
 import io.tare.internal.Tensors;
 import io.tare.types.family.TType;
@@ -41,5 +42,10 @@ public interface TBool extends BooleanNdArray, TType {
   /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
   static TBool tensorOf(Shape shape, Consumer<TBool> dataInit) {
     return Tensor.of(TBool.class, shape, dataInit);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TBool sparseTensorOf(TInt64 indices, TBool values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 }

@@ -1,5 +1,6 @@
 package io.tare.types;
 
+import io.tare.SparseTensor;
 import io.tare.Tensor;
 import io.tare.internal.Tensors;
 import io.tare.types.family.TFloating;
@@ -41,5 +42,10 @@ public interface TFloat64 extends DoubleNdArray, TFloating {
   /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
   static TFloat64 tensorOf(Shape shape, Consumer<TFloat64> dataInit) {
     return Tensor.of(TFloat64.class, shape, dataInit);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TFloat64 sparseTensorOf(TInt64 indices, TFloat64 values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 }

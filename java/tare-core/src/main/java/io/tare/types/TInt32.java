@@ -1,5 +1,6 @@
 package io.tare.types;
 
+import io.tare.SparseTensor;
 import io.tare.Tensor;
 import io.tare.internal.Tensors;
 import io.tare.types.family.TIntegral;
@@ -41,5 +42,10 @@ public interface TInt32 extends IntNdArray, TIntegral {
   /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
   static TInt32 tensorOf(Shape shape, Consumer<TInt32> dataInit) {
     return Tensor.of(TInt32.class, shape, dataInit);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TInt32 sparseTensorOf(TInt64 indices, TInt32 values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 }

@@ -1,5 +1,6 @@
 package io.tare.types;
 
+import io.tare.SparseTensor;
 import io.tare.Tensor;
 import io.tare.internal.Tensors;
 import io.tare.types.family.TIntegral;
@@ -41,5 +42,10 @@ public interface TInt64 extends LongNdArray, TIntegral {
   /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
   static TInt64 tensorOf(Shape shape, Consumer<TInt64> dataInit) {
     return Tensor.of(TInt64.class, shape, dataInit);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TInt64 sparseTensorOf(TInt64 indices, TInt64 values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 }

@@ -2,6 +2,7 @@ package io.tare.types;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.tare.SparseTensor;
 import io.tare.internal.StringTensor;
 import io.tare.types.family.TType;
 import java.nio.charset.Charset;
@@ -56,6 +57,11 @@ public interface TString extends NdArray<String>, TType {
   /** Like {@link #tensorOf(Shape, DataBuffer)}, for bytes that need not be text. */
   static TString tensorOfBytes(Shape shape, DataBuffer<byte[]> data) {
     return StringTensor.of(shape, data, bytes -> bytes);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TString sparseTensorOf(TInt64 indices, TString values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 
   /** Returns a view of this tensor that decodes with {@code charset}. */

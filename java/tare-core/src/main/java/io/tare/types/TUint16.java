@@ -1,5 +1,6 @@
 package io.tare.types;
 
+import io.tare.SparseTensor;
 import io.tare.Tensor;
 import io.tare.internal.Tensors;
 import io.tare.types.family.TIntegral;
@@ -41,5 +42,10 @@ public interface TUint16 extends ShortNdArray, TIntegral {
   /** Allocates a tensor for {@code dataInit} to fill, and closes it if that throws. */
   static TUint16 tensorOf(Shape shape, Consumer<TUint16> dataInit) {
     return Tensor.of(TUint16.class, shape, dataInit);
+  }
+
+  /** Like {@link SparseTensor#of}, but returns the sparse tensor as one of this type. */
+  static TUint16 sparseTensorOf(TInt64 indices, TUint16 values, TInt64 denseShape) {
+    return SparseTensor.of(indices, values, denseShape).asTypedTensor();
   }
 }

@@ -1,0 +1,21 @@
+package io.tare.model;
+
+/**
+ * The native memory that a loaded model holds. Results belong to their callers, and are not in it.
+ *
+ * @param weightBytes constants, and the variables that have been read
+ * @param derivedWeightBytes second forms of weights, which make calls faster
+ * @param tableBytes lookup tables, and assets that calls read
+ * @param graphBytes nodes and plans
+ * @param activationBytes what the calls in progress hold
+ * @param totalBytes all that it holds
+ * @param peakBytes the most that it has held at once, during loading too
+ */
+public record ModelMemory(
+    long weightBytes,
+    long derivedWeightBytes,
+    long tableBytes,
+    long graphBytes,
+    long activationBytes,
+    long totalBytes,
+    long peakBytes) {}

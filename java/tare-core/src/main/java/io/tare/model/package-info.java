@@ -1,0 +1,2 @@
+/** Describing a model without loading it, and sharing one that is loaded. */
+package io.tare.model;

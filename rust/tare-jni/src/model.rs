@@ -1,0 +1,141 @@
+//! Loading a SavedModel, which Java then holds as a session and a graph, and describing one.
+
+use std::sync::Arc;
+
+use jni::Env;
+use jni::objects::{JByteArray, JLongArray, JObject};
+use jni::sys::{jint, jlong};
+use tare::{LoadOptions, ModelInfo, SavedModel, SignatureInfo, TensorInfo};
+use tare_core::{Account, DType, Kind, Result};
+use tare_graph::Graph;
+use tare_import::saved_model::{Signature, SignatureTensor};
+
+use crate::answer::Answer;
+use crate::entry::Reply;
+use crate::handles::{self, Object};
+use crate::words::{self, Words};
+use crate::{allocator, arrays, collection, scope, source};
+
+/// A load that held this much only in passing gives those pages back at once.
+const PURGE_FROM: usize = 16 << 20;
+
+/// Gives the session's handle, the `MetaGraphDef` without its graph, and the signatures.
+pub fn load<'j>(
+    env: &mut Env<'j>,
+    supplier: JObject,
+    words: JLongArray,
+    count: jint,
+) -> Reply<JByteArray<'j>> {
+    collection::relieve_pressure();
+    let request = words::read(env, &words, count, |words| Ok(words.rest().to_vec()))?;
+    let mut words = Words::of(&request);
+    let account = scope::lasting_account(words.word()?, format!("model '{}'", words.text()?));
+    account.set_limit(usize::try_from(words.word()?).ok());
+    let options = LoadOptions { serving_only: words.word()? != 0, tags: texts(&mut words)? };
+    let source = source::read(env, &supplier, &mut words)?;
+    let loaded = SavedModel::load_from(source, &options, &account);
+    if account.peak().saturating_sub(account.live()) >= PURGE_FROM {
+        allocator::purge();
+    }
+
+    let (session, signatures, description) = loaded?.into_parts();
+    let session = Arc::new(session);
+    let handle = handles::insert(Object::Session(session.clone()))?;
+    let describe = |env| {
+        let (mut answer, graph) = (Answer::new(), session.graph().read());
+        answer.number(handle)?;
+        answer.bytes(&description)?;
+        answer.list(&signatures, |answer, signature| write_signature(answer, signature, &graph))?;
+        answer.send(env)
+    };
+    describe(env).inspect_err(|_| drop(handles::remove(handle)))
+}
+
+fn texts(words: &mut Words) -> Result<Vec<String>> {
+    (0..words.word()?).map(|_| words.text()).collect()
+}
+
+fn write_signature(answer: &mut Answer, signature: &Signature, graph: &Graph) -> Result<()> {
+    let dtype_of = |name: &str| tare::dtype_of(graph, graph.port(name).ok()?);
+    let write_tensor = |answer: &mut Answer, tensor: &SignatureTensor| {
+        answer.bytes(&tensor.key)?;
+        let size = |dim: &Option<usize>| dim.map_or(-1, |size| size as i64);
+        let sizes: Option<Vec<_>> = tensor.shape.dims().map(|dims| dims.iter().map(size).collect());
+        answer.value_type(tensor.dtype, sizes.as_deref())?;
+        answer.list(&tensor.components, |answer, component| {
+            answer.bytes(&component.role)?;
+            answer.bytes(&component.tensor)?;
+            answer.value_type(dtype_of(&component.tensor), None)
+        })
+    };
+    answer.bytes(&signature.key)?;
+    answer.bytes(&signature.method)?;
+    answer.list(&signature.inputs, write_tensor)?;
+    answer.list(&signature.outputs, write_tensor)
+}
+
+/// A new handle to a session's graph.
+pub fn graph(_: &mut Env, session: jlong) -> Reply<jlong> {
+    handles::insert(Object::Graph(handles::graph(session)?))
+}
+
+/// A new handle to the same session.
+pub fn share(_: &mut Env, session: jlong) -> Reply<jlong> {
+    handles::insert(Object::Session(handles::session(session)?))
+}
+
+pub fn memory<'j>(env: &mut Env<'j>, session: jlong) -> Reply<JLongArray<'j>> {
+    let session = handles::session(session)?;
+    let account = session.account();
+    let kinds = [Kind::Weights, Kind::DerivedWeights, Kind::Tables, Kind::Graph, Kind::Activations];
+    let figures = kinds.map(|kind| account.live_of(kind)).into_iter();
+    let figures = figures.chain([account.live(), account.peak()]);
+    arrays::longs(env, &figures.map(|bytes| bytes as jlong).collect::<Vec<_>>())
+}
+
+/// Gives the fields of `io.tare.model.ModelInfo`, in its order.
+pub fn info<'j>(
+    env: &mut Env<'j>,
+    supplier: JObject,
+    words: JLongArray,
+    count: jint,
+) -> Reply<JByteArray<'j>> {
+    let request = words::read(env, &words, count, |words| Ok(words.rest().to_vec()))?;
+    let mut words = Words::of(&request);
+    let tags = Some(texts(&mut words)?).filter(|tags| !tags.is_empty());
+    let source = source::read(env, &supplier, &mut words)?;
+    let info = ModelInfo::read_from(source, tags.as_deref(), Account::process())?;
+
+    let mut answer = Answer::new();
+    answer.bytes(&info.location)?;
+    answer.number(info.kind as i64)?;
+    answer.bytes(info.producer.as_deref().unwrap_or_default())?;
+    answer.texts(&info.tags)?;
+    answer.list(&info.tag_sets, |answer, tags| answer.texts(tags))?;
+    answer.list(&info.signatures, write_signature_info)?;
+    answer.list(&info.inputs, write_tensor_info)?;
+    answer.list(&info.outputs, write_tensor_info)?;
+    answer.texts(&info.missing_ops)?;
+    let memory = info.memory;
+    for bytes in [memory.weights, memory.tables, memory.graph, memory.total, memory.left_on_disk] {
+        answer.number(bytes.try_into().unwrap_or(i64::MAX))?;
+    }
+    answer.send(env)
+}
+
+fn write_signature_info(answer: &mut Answer, signature: &SignatureInfo) -> Result<()> {
+    answer.bytes(&signature.key)?;
+    answer.bytes(&signature.method)?;
+    answer.list(&signature.inputs, write_tensor_info)?;
+    answer.list(&signature.outputs, write_tensor_info)?;
+    answer.number(signature.is_serving.into())?;
+    answer.texts(&signature.missing_ops)?;
+    answer.bytes(signature.error.as_deref().unwrap_or_default())
+}
+
+fn write_tensor_info(answer: &mut Answer, tensor: &TensorInfo) -> Result<()> {
+    answer.bytes(&tensor.key)?;
+    let dtype = DType::ALL.iter().copied().find(|dtype| Some(dtype.name()) == tensor.dtype);
+    answer.value_type(dtype, tensor.shape.as_deref())?;
+    answer.texts(&tensor.tensors)
+}
