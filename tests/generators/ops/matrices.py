@@ -17,7 +17,7 @@ _EQUATIONS = """
     abc,cde->abde abcd,cde->abe abc,dec->abde abcd,ecd->abe abcd,bdc->ab ab,bcdf->acdf abcf,dbcf->ad abc,cW->Wab
     ab,bcdef->acdef aecd,abcd->acbe acbe,aecd->abcd aab,bcc->ac abd,bce->ac ab,bc->aac ab,bc-> ab,cbd->acd
     au,uc->ac ab,bu->au aub,buc->uca ab,buc->auc az,zc->ac zb,bc->zc ab,bz->az
-""".split()
+"""
 
 
 def einstein_sums(cases: Cases) -> None:
@@ -25,11 +25,13 @@ def einstein_sums(cases: Cases) -> None:
         terms = equation.split("->")[0].split(",")
         return [cases.random(dtype, [_SIZES[letter] for letter in term]) for term in terms]
 
-    for equation in _EQUATIONS:
+    for equation in _EQUATIONS.split():
         cases.op("Einsum", operands(equation, tf.float32), equation=equation)
     for dtype in (*FLOATS[1:], *INDICES, *COMPLEX):
         for equation in ("abc,cde->abde", "abf,ab->ba"):
-            cases.op("Einsum", [cases.random(dtype, x.shape, 0, 3) for x in operands(equation, dtype)], equation=equation)
+            cases.op(
+                "Einsum", [cases.random(dtype, x.shape, 0, 3) for x in operands(equation, dtype)], equation=equation
+            )
     broadcasts: list[tuple[str, list[list[int]]]] = [
         ("...ij,...jk->...ik", [[2, 1, 3, 4], [5, 4, 2]]),
         ("...ij,...jk->ik...", [[3, 4], [2, 1, 4, 2]]),
@@ -71,7 +73,9 @@ def _packed(k: Any, rows: int, columns: int) -> list[int]:
 
 
 def diagonals(cases: Cases) -> None:
-    for dtype, align in zip(_MOVED, ["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT", "RIGHT_LEFT"], strict=True):
+    for dtype, align in zip(
+        _MOVED, ["RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT", "RIGHT_LEFT"], strict=True
+    ):
         cases.op("MatrixDiag", cases.random(dtype, [2, 3]), exact=True)
         cases.op("MatrixDiagPart", cases.random(dtype, [2, 4, 3]), exact=True)
         for k, rows, columns in [([-2, 2], 3, 4), ([1, 2], 4, 3), (-1, 3, 3)]:
@@ -90,14 +94,16 @@ def diagonals(cases: Cases) -> None:
     cases.op("MatrixDiagPartV3", cases.random(tf.float32, [2, 0, 3]), 0, 9, exact=True)
     cases.op("MatrixDiag", cases.random(tf.float32, [0, 2]), exact=True)
     cases.op("MatrixSetDiagV3", cases.random(tf.float32, [0, 2]), cases.random(tf.float32, [0]), 0, exact=True)
-    cases.op("MatrixSetDiagV3", cases.random(tf.float32, [2, 3, 4]), packed[:2], Const(1), exact=True, declare="partial")
+    cases.op(
+        "MatrixSetDiagV3", cases.random(tf.float32, [2, 3, 4]), packed[:2], Const(1), exact=True, declare="partial"
+    )
     cases.error("MatrixDiag", 1.0)
     cases.error("MatrixDiagPart", [1.0])
     for version in ("V2", "V3"):
         for k, rows, columns in [([1, -1], -1, -1), ([0, 1], -1, -1), ([-1, 1], 2, -1), ([-1, 1], 5, 5), (0, [3], 3)]:
             cases.error(f"MatrixDiag{version}", packed, k, rows, columns, 0)
-        for k in (4, -3, [1, 0], [0, 1, 2], [[0]]):
-            cases.error(f"MatrixDiagPart{version}", x, k, 0)
+        for bad in (4, -3, [1, 0], [0, 1, 2], [[0]]):
+            cases.error(f"MatrixDiagPart{version}", x, bad, 0)
     for k in (0, [0, 1], [2, 4]):
         cases.error("MatrixSetDiagV3", x, packed, k)
 
@@ -138,7 +144,9 @@ def systems(cases: Cases) -> None:
             cases.op("MatrixInverse", _shuffled(cases, dtype, batch, size), adjoint=adjoint)
             cases.op("MatrixSolve", _shuffled(cases, dtype, batch, size), rhs, adjoint=adjoint)
             for lower in (False, True):
-                cases.op("MatrixTriangularSolve", _dominant(cases, dtype, batch, size), rhs, lower=lower, adjoint=adjoint)
+                cases.op(
+                    "MatrixTriangularSolve", _dominant(cases, dtype, batch, size), rhs, lower=lower, adjoint=adjoint
+                )
     cases.op("MatrixTriangularSolve", _dominant(cases, tf.float32, [2, 1], 3), cases.random(tf.float32, [3, 3, 2]))
     cases.op("MatrixTriangularSolve", _dominant(cases, tf.float32, [3], 2), cases.random(tf.float32, [2, 1, 2, 1]))
 
@@ -146,6 +154,7 @@ def systems(cases: Cases) -> None:
 def degenerate_systems(cases: Cases) -> None:
     singular, sides = array([[1.0, 2.0], [2.0, 4.0]]), array([[1.0], [2.0]])
     for op in ("MatrixDeterminant", "LogMatrixDeterminant"):
+        cases.op(op, array([[[2, 0], [0, -np.inf]], [[1e30, 0], [0, 1e30]]], tf.float32))
         cases.op(op, array([singular, np.zeros([2, 2]), [[0, 1], [1, 0]], [[1, 0], [0, np.nan]]], tf.float32))
     for dtype in (tf.float32, tf.complex64):
         cases.op("Cholesky", array([[[1, 2], [2, 1]], [[4, 0], [2, 5]]], dtype))

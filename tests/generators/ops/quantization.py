@@ -7,7 +7,12 @@ from generators.values import array, special
 
 
 def fake_quantization(cases: Cases) -> None:
-    for low, high, bits, narrow in [(-6.0, 6.0, 8, False), (-1.3, 2.1, 4, True), (0.5, 3.0, 2, False), (-3.0, -1.0, 16, True)]:
+    for low, high, bits, narrow in [
+        (-6.0, 6.0, 8, False),
+        (-1.3, 2.1, 4, True),
+        (0.5, 3.0, 2, False),
+        (-3.0, -1.0, 16, True),
+    ]:
         x = cases.random(tf.float32, [3, 7])
         cases.op("FakeQuantWithMinMaxArgs", x, min=low, max=high, num_bits=bits, narrow_range=narrow)
         cases.op("FakeQuantWithMinMaxVars", x, low, high, num_bits=bits, narrow_range=narrow)

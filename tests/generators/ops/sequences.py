@@ -250,7 +250,9 @@ def optionals(cases: Cases) -> None:
         none = raw.OptionalNone()
         zeros = [raw.ZerosLike(x=optional) for optional in (some, none)]
         flags = [raw.OptionalHasValue(optional=o) for o in (some, none, zeros[1], raw.AddN(inputs=[none, none]))]
-        steps.run([_unwrapped(pair, tf.float32, tf.string), _unwrapped(some, tf.float32, shape=[None, 3]), flags], feeds)
+        steps.run(
+            [_unwrapped(pair, tf.float32, tf.string), _unwrapped(some, tf.float32, shape=[None, 3]), flags], feeds
+        )
         steps.run([_unwrapped(o, tf.float32) for o in (zeros[0], raw.AddN(inputs=[some, zeros[0], some]))], feeds)
         for optional in (none, pair, raw.AddN(inputs=[some, none])):
             steps.error(_unwrapped(optional, tf.float32), feeds)
@@ -267,6 +269,8 @@ def list_sums(cases: Cases) -> None:
         total = _stacked(raw.AddN(inputs=[unset, one, other]), tf.float32)
         wrapped = raw.OptionalFromValue(components=[one])
         [nested] = _unwrapped(raw.AddN(inputs=[wrapped, raw.ZerosLike(x=wrapped), wrapped]), tf.variant)
-        steps.run([total, [_stacked(h, tf.float32) for h in (raw.ZerosLike(x=one), raw.ZerosLike(x=unset), nested)]], good)
+        steps.run(
+            [total, [_stacked(h, tf.float32) for h in (raw.ZerosLike(x=one), raw.ZerosLike(x=unset), nested)]], good
+        )
         steps.error(total, good | {y: cases.random(tf.float32, [2, 2])})
         steps.error(total, good | {y: cases.random(tf.float32, [3, 1])})

@@ -19,10 +19,9 @@ fn shape(op: &mut Inference<'_>) -> Result<()> {
 
 fn cross(ctx: &mut Ctx<'_>) -> Result<()> {
     let (a, b, dtype) = (ctx.input(0), ctx.input(1), ctx.input(0).dtype());
-    ensure!(
-        a.shape() == b.shape() && a.shape().last() == Some(&3),
-        "the inputs must have one shape, which ends in 3, but are {a} and {b}"
-    );
+    ensure!(a.shape() == b.shape(), "{a} and {b} must have the same shape");
+    let Some(&len) = a.shape().last() else { bail!("the inputs must be vectors, not scalars") };
+    ensure!(len == 3, FailedPrecondition, "the last axis of {a} must have 3 places");
     let (a, b) = (widened(a.clone(), ctx.purse())?, widened(b.clone(), ctx.purse())?);
     let mut out = ctx.unfilled(a.dtype(), a.shape())?;
     by_type!(a.dtype(), [f32, f64, integers], T => {

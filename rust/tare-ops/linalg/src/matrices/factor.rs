@@ -137,8 +137,7 @@ fn dot<T: Scalar>(a: &[T], b: &[T], f: impl Fn(T) -> T) -> T {
     sums.into_iter().chain(rest).fold(T::ZERO, T::plus)
 }
 
-/// Replaces each matrix, of which the lower triangle is read, by its Cholesky factor; or by NaN, if
-/// it isn't positive definite.
+/// Replaces each matrix, of which the lower triangle is read, by its Cholesky factor.
 pub fn cholesky<T: Scalar>(threads: Threads<'_>, batch: &mut [T], size: usize) {
     each_matrix(threads, batch, [size * size, size], &|_, matrix| {
         for at in (0..size).take_while(|_| !threads.stopped()) {
@@ -149,7 +148,7 @@ pub fn cholesky<T: Scalar>(threads: Threads<'_>, batch: &mut [T], size: usize) {
             }
             let square = row[at].minus(dot(&row[..at], &row[..at], T::conjugate)).to_complex().re;
             if square <= 0.0 {
-                return matrix.fill(T::from_complex(C128::new(f64::NAN, f64::NAN)));
+                return mark_failed(matrix, size);
             }
             row[at] = T::from_complex(square.sqrt().into());
             row[at + 1..].fill(T::ZERO);
@@ -157,15 +156,26 @@ pub fn cholesky<T: Scalar>(threads: Threads<'_>, batch: &mut [T], size: usize) {
     });
 }
 
-/// The sign of the product of `pivots`, and the logarithm of its magnitude. As in TensorFlow, the
-/// sign is zero unless the logarithm is finite, and NaN counts as a product of zero.
-pub fn log_product<T: Scalar>(pivots: &[T]) -> (C128, f64) {
-    let (sign, log) = pivots.iter().fold((C128::new(1.0, 0.0), 0.0), |(sign, log), pivot| {
-        (sign * (pivot.to_complex() / pivot.magnitude()), log + pivot.magnitude().ln())
-    });
-    match log {
-        _ if f64::is_finite(log) => (sign, log),
-        f64::INFINITY => (C128::default(), log),
-        _ => (C128::default(), f64::NEG_INFINITY),
+/// What TensorFlow gives for a matrix that isn't positive definite: a lower triangle of NaN, or
+/// zeros for a complex one.
+fn mark_failed<T: Scalar>(matrix: &mut [T], size: usize) {
+    matrix.fill(T::ZERO);
+    if !T::DTYPE.is_complex() {
+        for (at, row) in matrix.chunks_exact_mut(size).enumerate() {
+            row[..=at].fill(T::from_complex(f64::NAN.into()));
+        }
     }
+}
+
+/// The sign of the product of `pivots`, and the logarithm of its magnitude.
+pub fn log_product<T: Scalar>(pivots: &[T]) -> (C128, f64) {
+    pivots.iter().fold((C128::ONE, 0.0), |(sign, log), pivot| {
+        let (z, magnitude) = (pivot.to_complex(), pivot.magnitude());
+        let unit = match magnitude {
+            0.0 => z,
+            _ if z.im == 0.0 => z.re.signum().into(),
+            _ => z / magnitude,
+        };
+        (sign * unit, log + magnitude.ln())
+    })
 }

@@ -15,9 +15,7 @@ pub const OPS: &[OpDef] = &[
     OpDef::new("Cholesky(input: T) -> (output: T)")
         .attrs(&[T])
         .java("linalg.Cholesky")
-        .doc(
-            "Gives the lower Cholesky factor of each matrix, or NaN if it isn't positive definite.",
-        )
+        .doc("Gives the lower Cholesky factor of each positive definite matrix.")
         .shape(square_shape)
         .run(cholesky),
     OpDef::new("MatrixDeterminant(input: T) -> (output: T)")

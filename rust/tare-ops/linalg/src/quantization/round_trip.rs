@@ -43,7 +43,10 @@ fn shape(op: &mut Inference<'_>) -> Result<()> {
             [op.input(0).with_rank_at_least(axis + 1)?.and_then(|dims| dims[axis])].into()
         }
     };
-    bounds.merge(op.input(1))?.merge(op.input(2))?;
+    // Bounds that go unread may be scalars even with an axis, as TensorFlow's kernel has them.
+    if op.node.attr("range_given")? || op.input(1).merge(op.input(2))?.rank() != Some(0) {
+        bounds.merge(op.input(1))?.merge(op.input(2))?;
+    }
     same_as_input(op)
 }
 

@@ -23,7 +23,7 @@ pub const OPS: &[OpDef] = &[
         .attrs(&[Attr::int("N").min(1), Attr::dtype("T", NUMBERS.with(DType::Variant))])
         .java("math.AddN")
         .doc("Adds tensors of one shape, or lists or optionals part by part.")
-        .shape(merge_inputs)
+        .shape(sum_shape)
         .run(add_all),
     binary("Sub(x: T, y: T) -> (z: T)", ON_NUMBERS)
         .java("math.Sub")
@@ -65,6 +65,14 @@ fn join_strings(ctx: &mut Ctx<'_>) -> Result<()> {
         }
     }
     ctx.output(joined.finish(shape)?)
+}
+
+fn sum_shape(op: &mut Inference<'_>) -> Result<()> {
+    let mut sum = Fact::default();
+    for term in (0..op.input_count()).map(|at| op.fact(at)) {
+        (sum.shape, sum.held) = (sum.shape.merge(&term.shape)?, sum.held.merge(&term.held)?);
+    }
+    op.output_fact(sum)
 }
 
 fn add_all(ctx: &mut Ctx<'_>) -> Result<()> {
