@@ -33,6 +33,12 @@ def suppression(cases: Cases) -> None:
     cases.error("NonMaxSuppressionV5", boxes, scores, 4, 0.5, 0.0, -1.0)
 
 
+def overlaps_round_to_half(cases: Cases) -> None:
+    boxes, scores = np.round(cases.random(tf.float16, [200, 4], 0, 1), 1), cases.random(tf.float16, [200], 0, 1)
+    for overlap, sigma in ((0.5, 0.0), (0.25, 0.0), (0.5, 0.5)):
+        cases.op("NonMaxSuppressionV5", boxes, scores, 60, overlap, 0.1, sigma)
+
+
 def suppression_by_class(cases: Cases) -> None:
     op, scores = "CombinedNonMaxSuppression", array(cases.rng.random([2, 8, 3]), tf.float32)
     for variants, flag, (most, total) in itertools.product((1, 3), (False, True), ((2, 9), (5, 4))):

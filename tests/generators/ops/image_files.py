@@ -72,7 +72,15 @@ def png_files(cases: Cases) -> None:
             fed = placeholder(tf.string)
             forms = itertools.product((0, 1, 3, 4), (tf.uint8, tf.uint16))
             steps.run([tf.io.decode_png(fed, channels, dtype) for channels, dtype in forms], {fed: file})
-    for bad in (b"", b"not an image", files[0][:20], files[0][:-24], files[0].replace(b"IDAT", b"IDAU"), files[:1]):
+    for bad in (
+        b"",
+        b"not an image",
+        files[0][:20],
+        files[0][:-24],
+        files[0][:-2],
+        files[0].replace(b"IDAT", b"IDAU"),
+        files[:1],
+    ):
         cases.error("DecodePng", bad)
     cases.error("DecodePng", files[0], channels=2)
 
@@ -107,6 +115,7 @@ def bmp_files(cases: Cases) -> None:
 def gif_files(cases: Cases) -> None:
     for frames in ([(0, 0, 5, 4)], [(0, 0, 5, 4), (1, 2, 3, 2), (0, 0, 5, 4)], [(1, 1, 4, 3), (0, 0, 2, 2)]):
         cases.op("DecodeGif", _gif(cases, frames))
+    cases.op("DecodeGif", _gif(cases, [(0, 0, 5, 4)]).removesuffix(b";"))
     for bad in (b"GIF89a", _gif(cases, []), _gif(cases, [(0, 0, 5, 4)])[:-9]):
         cases.error("DecodeGif", bad)
 
@@ -119,7 +128,7 @@ def other_formats(cases: Cases) -> None:
     cases.op("DecodeImage", animated, expand_animations=False)
     cases.op("DecodeImage", png, expand_animations=False, channels=3)
     for op, file in itertools.product(("DecodeJpeg", "DecodePng", "DecodeGif"), (png, still)):
-        cases.op(op, file, fetch=[0])
+        cases.op(op, file)
     for op in ("DecodeImage", "DecodePng", "DecodeGif"):
         _nearly(cases, op, _jpeg(1), lambda fed, op=op: getattr(tf.raw_ops, op)(contents=fed))
     for op, file in (("DecodePng", animated), ("DecodeJpeg", bmp), ("DecodeBmp", png), ("DecodeImage", b"RIFF")):

@@ -19,12 +19,17 @@ fn open(file: &[u8], headers_only: bool) -> Result<Decoder<&[u8]>> {
 /// The number of frames, and their greatest height and width.
 fn measure(file: &[u8]) -> Result<[usize; 3]> {
     let (mut decoder, [mut frames, mut height, mut width]) = (open(file, true)?, [0; 3]);
-    while let Some(frame) = decoder.next_frame_info().map_err(bad_gif)? {
+    loop {
+        let frame = match decoder.next_frame_info() {
+            Ok(Some(frame)) => frame,
+            // The trailer may be missing. A frame that is cut short fails when it is decoded.
+            Ok(None) | Err(DecodingError::UnexpectedEof) => return Ok([frames, height, width]),
+            Err(cause) => return Err(bad_gif(cause)),
+        };
         frames += 1;
         height = height.max(frame.height.into());
         width = width.max(frame.width.into());
     }
-    Ok([frames, height, width])
 }
 
 /// Gives `[frames, height, width, 3]`.

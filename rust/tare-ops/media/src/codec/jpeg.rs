@@ -5,7 +5,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
+use zune_jpeg::zune_core::options::{DecoderOptions, JpegScale};
 
 use super::{CODEC_STATE, corrupt, pixel_count};
 
@@ -17,22 +17,27 @@ const ROWS_HELD: usize = 8 * UNIT;
 
 #[derive(Clone, Copy)]
 pub struct Options {
-    /// How many times smaller each side gets.
-    ratio: usize,
+    scale: Option<JpegScale>,
     recover_truncated: bool,
 }
 
 impl Options {
-    pub const PLAIN: Self = Self { ratio: 1, recover_truncated: false };
+    pub const PLAIN: Self = Self { scale: None, recover_truncated: false };
 
     pub fn of(node: &Node) -> Result<Self> {
-        let (ratio, method) = (node.attr("ratio")?, node.attr("dct_method")?);
-        ensure!(matches!(ratio, 1 | 2 | 4 | 8), "ratio must be 1, 2, 4 or 8, but is {ratio}");
+        let scale = match node.attr::<i64>("ratio")? {
+            1 => None,
+            2 => Some(JpegScale::Half),
+            4 => Some(JpegScale::Quarter),
+            8 => Some(JpegScale::Eighth),
+            ratio => bail!("ratio must be 1, 2, 4 or 8, but is {ratio}"),
+        };
+        let method = node.attr("dct_method")?;
         ensure!(
             matches!(method, "" | "INTEGER_FAST" | "INTEGER_ACCURATE"),
             "dct_method can't be {method:?}; it may be empty, INTEGER_FAST or INTEGER_ACCURATE"
         );
-        Ok(Self { ratio, recover_truncated: node.attr("try_recover_truncated")? })
+        Ok(Self { scale, recover_truncated: node.attr("try_recover_truncated")? })
     }
 }
 
@@ -54,12 +59,17 @@ fn is_whole(mut file: &[u8]) -> bool {
     }
 }
 
-fn open(file: &[u8], out: ColorSpace) -> Result<JpegDecoder<ZCursor<&[u8]>>> {
+fn open(
+    file: &[u8],
+    out: ColorSpace,
+    scale: Option<JpegScale>,
+) -> Result<JpegDecoder<ZCursor<&[u8]>>> {
     // Like libjpeg, this passes over stray bytes and damaged blocks.
     let options = DecoderOptions::default()
         .set_strict_mode(false)
         .set_max_width(u16::MAX.into())
         .set_max_height(u16::MAX.into())
+        .jpeg_set_scale(scale)
         .jpeg_set_out_colorspace(out);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(file), options);
     decoder.decode_headers().map_err(bad_jpeg)?;
@@ -81,7 +91,7 @@ pub fn decode(
     // The library keeps the file's metadata, and copies it once.
     let what = "decoding a JPEG file";
     let mut charge = ctx.purse().charge(CODEC_STATE + 2 * file.len(), &what)?;
-    let header = open(file, ColorSpace::RGB)?;
+    let header = open(file, ColorSpace::RGB, None)?;
     let (Some((width, height)), Some(stored)) = (header.dimensions(), header.input_colorspace())
     else {
         return Err(corrupt("JPEG", "it has no frame"));
@@ -98,30 +108,12 @@ pub fn decode(
         ColorSpace::YCbCr if channels == 1 => ColorSpace::Luma,
         _ => ColorSpace::RGB,
     };
+    let mut decoder = open(file, out, options.scale)?;
+    let (width, height) = decoder.output_dimensions().unwrap_or((width, height));
     let mut image = ctx.zeros(DType::U8, [height, width, out.num_components()])?;
-    open(file, out)?.decode_into(image.bytes_mut()?).map_err(bad_jpeg)?;
-    drop(charge);
-    with_channels(ctx, shrunk(ctx, image, options.ratio)?, channels)
-}
-
-/// Averages squares of pixels, which is what leaving out a block's high frequencies comes to.
-fn shrunk(ctx: &Ctx<'_>, image: Tensor, ratio: usize) -> Result<Tensor> {
-    let (&[height, width, channels], 2..) = (&image.shape()[..], ratio) else { return Ok(image) };
-    let new_width = width.div_ceil(ratio);
-    let mut out = ctx.unfilled(DType::U8, [height.div_ceil(ratio), new_width, channels])?;
-    let (samples, area) = (image.bytes()?, ratio * ratio);
-    for (index, pixel) in out.bytes_mut()?.chunks_exact_mut(channels).enumerate() {
-        let (top, left, mut sums) = (index / new_width * ratio, index % new_width * ratio, [0; 3]);
-        for y in top..top + ratio {
-            for x in left..left + ratio {
-                let start = (y.min(height - 1) * width + x.min(width - 1)) * channels;
-                let source = &samples[start..][..channels];
-                sums.iter_mut().zip(source).for_each(|(sum, &x)| *sum += usize::from(x));
-            }
-        }
-        pixel.iter_mut().zip(sums).for_each(|(mean, sum)| *mean = ((sum + area / 2) / area) as u8);
-    }
-    Ok(out)
+    decoder.decode_into(image.bytes_mut()?).map_err(bad_jpeg)?;
+    drop((decoder, charge));
+    with_channels(ctx, image, channels)
 }
 
 /// Converts between grey and RGB.

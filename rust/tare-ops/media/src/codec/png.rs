@@ -39,6 +39,7 @@ pub fn decode(ctx: &Ctx<'_>, file: &[u8], channels: Option<usize>, deep: bool) -
     let (stored, sample_len) = (colour.samples(), depth as usize / 8);
     let mut raw = ctx.zeros(DType::U8, [height, width, stored * sample_len])?;
     reader.next_frame(raw.bytes_mut()?).map_err(bad_png)?;
+    reader.finish().map_err(bad_png)?;
     let info = reader.info();
     let native = if info.color_type == ColorType::Indexed { colour } else { info.color_type };
     let channels = channels.unwrap_or(native.samples());

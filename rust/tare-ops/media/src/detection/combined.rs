@@ -13,7 +13,10 @@ pub const OPS: &[OpDef] = &[OpDef::new(
 )
 .attrs(&[Attr::bool("pad_per_class").or_bool(false), Attr::bool("clip_boxes").or_bool(true)])
 .java("image.CombinedNonMaxSuppression")
-.doc("Suppresses overlapping boxes in each class, and keeps the best of each image.")
+.doc(
+    "Suppresses overlapping boxes in each class, and keeps the best of each image; of equal \
+     scores, the lower class and then the earlier box wins.",
+)
 .shape(detection_shapes)
 .kernel(|node| {
     let (pad_per_class, clip) = (node.attr("pad_per_class")?, node.attr("clip_boxes")?);

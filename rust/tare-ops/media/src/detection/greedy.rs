@@ -99,14 +99,14 @@ impl Rule {
     /// The score that `rivals` leave a box, if it stays in the running.
     fn rescore(&self, score: f32, corners: Corners, rivals: &[Chosen]) -> Option<f32> {
         // Boxes that overlap tend to score alike, so the latest rival is the likeliest to win.
-        let mut overlaps = rivals.iter().rev().map(|rival| overlap(corners, rival.corners));
+        let round = self.round;
+        let mut overlaps = rivals.iter().rev().map(|rival| round(overlap(corners, rival.corners)));
         if self.sigma <= 0.0 {
             return overlaps.all(|overlap| overlap <= self.overlap).then_some(score);
         }
-        let round = self.round;
         let scale = round(-0.5 / self.sigma);
         overlaps.try_fold(score, |score, overlap| {
-            let weight = round(round(scale * overlap * overlap).exp());
+            let weight = round(round(round(scale * overlap) * overlap).exp());
             Some(round(score * weight)).filter(|&score| score > self.score)
         })
     }
