@@ -100,8 +100,8 @@ def diagonals(cases: Cases) -> None:
     cases.error("MatrixDiag", 1.0)
     cases.error("MatrixDiagPart", [1.0])
     for version in ("V2", "V3"):
-        for k, rows, columns in [([1, -1], -1, -1), ([0, 1], -1, -1), ([-1, 1], 2, -1), ([-1, 1], 5, 5), (0, [3], 3)]:
-            cases.error(f"MatrixDiag{version}", packed, k, rows, columns, 0)
+        for layout in [([1, -1], -1, -1), ([0, 1], -1, -1), ([-1, 1], 2, -1), ([-1, 1], 5, 5), (0, [3], 3)]:
+            cases.error(f"MatrixDiag{version}", packed, *layout, 0)
         for bad in (4, -3, [1, 0], [0, 1, 2], [[0]]):
             cases.error(f"MatrixDiagPart{version}", x, bad, 0)
     for k in (0, [0, 1], [2, 4]):
