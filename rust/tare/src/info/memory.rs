@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use tare_core::{Code, DType, Kind, Purse, Result};
 use tare_graph::files::unreadable;
-use tare_graph::{AttrValue, Graph, Node, Variable, Weight};
+use tare_graph::{AttrValue, Graph, Node, Port, Variable, Weight};
 use tare_import::files::Directory;
 use tare_runtime::Survey;
 
@@ -39,14 +39,17 @@ pub struct MemoryEstimate {
 
 impl MemoryEstimate {
     pub(super) fn of_graph(graph: &Graph) -> Self {
-        Self::new(constants(graph), 0, structure(graph, graph.len()), 0)
+        let sizes = Sizes { stored: HashMap::new(), purse: graph.account().purse(Kind::Graph) };
+        let constant =
+            |port: &Port| graph.node(port.node).attr::<&Arc<Weight>>("value").ok().cloned();
+        let tables = graph.nodes().filter(|(_, node)| fills_table(node)).map(|(_, node)| {
+            sizes.filled_table(node, &node.inputs.iter().map(constant).collect::<Vec<_>>())
+        });
+        Self::new(constants(graph), sum(tables), structure(graph, graph.len()), 0)
     }
 
-    pub(super) fn of_saved_model(
-        outline: &Outline,
-        graph: &Graph,
-        initializing: &Survey,
-    ) -> Result<Self> {
+    pub(super) fn of_saved_model(outline: Outline, initializing: &Survey) -> Result<Self> {
+        let graph = &*outline.session.graph().read();
         let sizes = Sizes {
             stored: outline
                 .stored
@@ -59,7 +62,7 @@ impl MemoryEstimate {
         let served = surveys.flat_map(Survey::variables).filter_map(Variable::weight);
         let served: HashSet<_> = served.map(|weight| Arc::as_ptr(&weight)).collect();
         let (mut weights, mut left_on_disk) = (constants(graph), 0_u64);
-        let mut tables = sizes.filled_tables(outline, initializing)?;
+        let mut tables = sizes.filled_tables(&outline, initializing)?;
         if let Some(restoration) = &outline.restoration {
             for (_, weight) in restoration.assignments() {
                 let is_read = !outline.is_random_access || served.contains(&Arc::as_ptr(weight));
@@ -72,6 +75,9 @@ impl MemoryEstimate {
             tables = sum(columns.map(column).chain([tables]));
         }
         let steps = outline.serving().map(|survey| survey.steps).sum();
+        // A loaded model keeps only this part of the file.
+        let _description = outline.meta_graph.description.clone();
+        drop(outline.meta_graph);
         Ok(Self::new(weights, tables, structure(graph, steps), left_on_disk))
     }
 
@@ -104,6 +110,11 @@ fn structure(graph: &Graph, steps: usize) -> u64 {
 fn plain_size(weight: &Weight) -> u64 {
     let width = weight.dtype().width().map_or(BYTES_PER_STRING, |width| width as u64);
     width.saturating_mul(weight.size() as u64)
+}
+
+fn fills_table(node: &Node) -> bool {
+    let op = node.op_name().trim_end_matches("V2");
+    matches!(op, "InitializeTable" | "LookupTableImport" | "LookupTableInsert")
 }
 
 fn rows(weight: &Weight) -> u64 {
@@ -145,21 +156,23 @@ impl Sizes {
         sum([plain_size(weight), text])
     }
 
+    /// What a node puts into a table from those of its inputs that are constants.
+    fn filled_table(&self, node: &Node, inputs: &[Option<Arc<Weight>>]) -> u64 {
+        let (true, [_, Some(keys), values]) = (fills_table(node), inputs) else { return 0 };
+        let ids = rows(keys).saturating_mul(BYTES_PER_ID);
+        sum([
+            self.of(keys),
+            values.as_ref().map_or(ids, |values| self.of(values)),
+            index(rows(keys)),
+        ])
+    }
+
     /// The tables that initializing fills from constants and from assets, and the assets that stay.
     fn filled_tables(&self, outline: &Outline, initializing: &Survey) -> Result<u64> {
-        let (mut total, mut from_files) = (0, 0);
-        for (node, inputs) in &initializing.effects {
-            let op = node.op_name();
-            if op.starts_with("InitializeTableFromTextFile") {
-                from_files += 1;
-            } else if op.starts_with("LookupTableI") || op.starts_with("InitializeTable") {
-                let [_, Some(keys), values] = &inputs[..] else { continue };
-                let values = values
-                    .as_ref()
-                    .map_or(rows(keys).saturating_mul(BYTES_PER_ID), |values| self.of(values));
-                total = sum([total, self.of(keys), values, index(rows(keys))]);
-            }
-        }
+        let effects = initializing.effects.iter();
+        let mut total = sum(effects.clone().map(|(node, inputs)| self.filled_table(node, inputs)));
+        let reads_file = |node: &Node| node.op_name().starts_with("InitializeTableFromTextFile");
+        let from_files = effects.filter(|(node, _)| reads_file(node)).count() as u64;
         let surveys = outline.signatures.iter().filter_map(|at| at.survey.as_ref().ok());
         let are_held = surveys.flat_map(|(_, at)| &at.ops).any(|op| FILE_READERS.contains(op));
         let folder = outline.directory.child("assets");

@@ -108,13 +108,15 @@ impl ModelInfo {
         let missing_ops = signatures.iter().flat_map(|signature| &signature.missing_ops);
         let missing_ops: BTreeSet<_> = missing_ops.chain(initializing.lacking_ops.keys()).collect();
         let producer = outline.meta_graph.info().map(|info| info.tensorflow_version.clone());
+        let graph_version = graph.producer.unwrap_or_default();
+        drop(graph);
         Ok(Self {
             location: outline.directory.name(),
             kind: ModelKind::of(&outline.meta_graph, &outline.directory)?,
             producer: producer.filter(|version| !version.is_empty()),
-            graph_version: graph.producer.unwrap_or_default(),
+            graph_version,
             missing_ops: missing_ops.into_iter().cloned().collect(),
-            memory: MemoryEstimate::of_saved_model(&outline, &graph, &initializing)?,
+            memory: MemoryEstimate::of_saved_model(outline, &initializing)?,
             tags,
             tag_sets,
             signatures,
