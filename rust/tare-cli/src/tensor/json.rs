@@ -19,7 +19,12 @@ pub fn parse(bytes: &[u8], purse: &Purse) -> Result<(Value, Charge)> {
     let charge = purse.charge(bytes.len().saturating_mul(GROWTH), &"parsing JSON")?;
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!is_malformed, "it isn't valid {}. Save it as UTF-8", encoding.name());
-    let value = serde_json::from_str(&text).map_err(|cause| error!("it isn't JSON: {cause}"))?;
+    let value = serde_json::from_str(&text).map_err(|cause| {
+        // Python writes these bare.
+        let is_bare = text.contains("NaN") || text.contains("Infinity");
+        let hint = if is_bare { ". NaN and Infinity go in double quotes" } else { "" };
+        error!("it isn't JSON: {cause}{hint}")
+    })?;
     Ok((value, charge))
 }
 
@@ -201,6 +206,7 @@ mod tests {
             ("[[256]]", DType::U8, "at [0, 0]: 256 doesn't fit"),
             ("-1", DType::U64, "-1 doesn't fit"),
             ("1e39", DType::F32, "1e39 doesn't fit"),
+            ("[NaN]", DType::F32, "go in double quotes"),
             ("2", DType::Bool, "2 doesn't fit"),
             ("[null]", DType::F32, "null is not a number"),
             ("[1]", DType::String, "1 is not a string"),

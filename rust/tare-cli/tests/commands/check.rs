@@ -1,8 +1,9 @@
-//! Runs `tare check` as a user would.
+//! `tare check`
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
+use crate::{Outcome, scratch, tare};
 
 const GRAPH: &str = "
     node { name: 'seven' op: 'Const' attr { key: 'dtype' value { type: DT_INT32 } }
@@ -19,7 +20,7 @@ fn case(name: &str, fetch: &str, data: &str) -> String {
 
 /// A folder whose cases lie one level down.
 fn folder(name: &str, lines: &[&str]) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("check").join(name);
+    let folder = scratch(name);
     fs::create_dir_all(folder.join("inner")).unwrap();
     fs::write(folder.join("inner/graph.pbtxt"), GRAPH).unwrap();
     fs::write(folder.join("inner/cases.jsonl"), lines.join("\n")).unwrap();
@@ -27,11 +28,23 @@ fn folder(name: &str, lines: &[&str]) -> PathBuf {
 }
 
 fn check(path: &Path, flags: &[&str]) -> (bool, Vec<String>) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tare"));
-    let output = command.arg("check").arg(path).args(flags).output().unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stderr), "", "progress is for terminals");
-    let lines = String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect();
-    (output.status.success(), lines)
+    let Outcome { went_well, out, err } =
+        tare(&[&["check", path.to_str().unwrap()], flags].concat());
+    assert_eq!(err, "", "progress is for terminals");
+    (went_well, out.lines().map(String::from).collect())
+}
+
+#[test]
+fn the_exported_models_give_tensorflows_answers() {
+    assert_eq!(check(Path::new("."), &[]), (true, vec!["ok: 15 passed, 0 failed".into()]));
+}
+
+#[test]
+fn a_saved_model_that_needs_missing_ops_is_not_run() {
+    let model = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/models/missing_op_reached");
+    let case = serde_json::json!({"name": "python", "saved_model": model, "steps": [{}]});
+    let (went_well, lines) = check(&folder("python", &[&case.to_string()]), &[]);
+    assert_eq!((went_well, &*lines[0]), (false, "NOT RUN python: needs EagerPyFunc, PyFunc"));
 }
 
 #[test]

@@ -1,0 +1,8 @@
+//! Loads and inspects the models that TensorFlow exported into `tests/models`. Their answers are
+//! replayed by the tests of `tare check`.
+
+mod bad_input;
+mod fixtures;
+mod info;
+mod memory;
+mod sources;
