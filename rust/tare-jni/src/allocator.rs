@@ -1,24 +1,39 @@
 //! jemalloc, set up to live inside a JVM. It audits the ledger, and never feeds it.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::ptr::null_mut;
 
-use tikv_jemalloc_ctl::{background_thread, epoch, stats};
+use tare_core::{Result, ensure, error};
+use tikv_jemalloc_ctl::{background_thread, epoch, raw, stats};
 use tikv_jemallocator::Jemalloc;
 
 #[global_allocator]
 static ALLOCATOR: Jemalloc = Jemalloc;
 
+macro_rules! options {
+    ($more:literal) => {
+        concat!(
+            "dirty_decay_ms:5000,muzzy_decay_ms:0,narenas:16,max_background_threads:1,",
+            "oversize_threshold:0,calloc_madvise_threshold:268435456",
+            $more,
+            "\0"
+        )
+    };
+}
+
+const CAN_PROFILE: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+
 /// jemalloc reads this while the library loads; `_RJEM_MALLOC_CONF` overrides it.
 ///
 /// Freed pages wait five seconds for the next request before they go back to the system. By default
 /// blocks from 8 MiB would go back at once, and a reused block would be zeroed by giving it back:
-/// either way it would fault in again on each run.
+/// either way it would fault in again on each run. Profiling can be switched on later only if it is
+/// prepared now.
 #[unsafe(export_name = "_rjem_malloc_conf")]
 static OPTIONS: Options = Options(
-    c"dirty_decay_ms:5000,muzzy_decay_ms:0,narenas:16,max_background_threads:1,\
-      oversize_threshold:0,calloc_madvise_threshold:268435456"
-        .as_ptr(),
+    if CAN_PROFILE { options!(",prof:true,prof_active:false") } else { options!("") }
+        .as_ptr()
+        .cast(),
 );
 
 #[repr(transparent)]
@@ -43,6 +58,30 @@ pub fn purge() {
 pub fn allocated_and_resident() -> [usize; 2] {
     _ = epoch::advance();
     [stats::allocated::read(), stats::resident::read()].map(Result::unwrap_or_default)
+}
+
+/// The bytes of free pages that wait to be used again.
+pub fn idle_bytes() -> usize {
+    let [_, resident] = allocated_and_resident();
+    let busy = [stats::active::read(), stats::metadata::read()].map(Result::unwrap_or_default);
+    resident.saturating_sub(busy.iter().sum())
+}
+
+/// Starts or stops sampling the stacks of allocations.
+pub fn set_profiling(active: bool) -> Result<()> {
+    ensure!(CAN_PROFILE, Unimplemented, "heap profiles need Linux with glibc");
+    // SAFETY: this control is a C `bool`.
+    unsafe { raw::write(b"prof.active\0", active) }
+        .map_err(|_| error!(FailedPrecondition, "_RJEM_MALLOC_CONF has switched profiling off"))
+}
+
+/// Writes the samples that are still allocated.
+pub fn dump_profile(file: &str) -> Result<()> {
+    ensure!(CAN_PROFILE, Unimplemented, "heap profiles need Linux with glibc");
+    let path = CString::new(file).map_err(|_| error!("a path can't hold a NUL"))?;
+    // SAFETY: this control takes a C string, and has done with it when it returns.
+    unsafe { raw::write(b"prof.dump\0", path.as_ptr()) }
+        .map_err(|_| error!(FailedPrecondition, "jemalloc could not write a profile to {file}"))
 }
 
 fn command(name: &CStr) {

@@ -77,6 +77,17 @@ fn avert_refusal(full: &Account, wanted: usize) -> bool {
     true
 }
 
+/// Lets Java throw a refusal, to which it adds what it knows of the holders.
+pub fn throw_refusal(env: &mut Env, message: &str) -> jni::errors::Result<()> {
+    let class = COLLECTOR.get().map(|(_, collector)| collector.upgrade_local(env));
+    if let Some(class) = class.transpose()?.flatten() {
+        let message = env.byte_array_from_slice(message.as_bytes())?;
+        let message = [JValue::Object(&message)];
+        env.call_static_method(&class, jni_str!("refuse"), jni_sig!("([B)V"), &message)?;
+    }
+    Ok(())
+}
+
 /// A worker thread is attached only for the call. If Java throws, less is freed, and that is all.
 #[cold]
 fn call_collector(call: impl FnOnce(&mut Env, &JClass) -> jni::errors::Result<()>) {

@@ -16,7 +16,7 @@ use tare_graph::{Node, NodeOp, Tensors};
 use crate::entry::Reply;
 use crate::handles::{self, Delivery, Object};
 use crate::words::{self, Words};
-use crate::{arrays, attributes, collection, ops};
+use crate::{arrays, attributes, collection, ops, scope};
 
 const RECENT_BITS: u32 = 7;
 /// An op with a longer key is built each time, so that what a thread keeps stays small.
@@ -35,9 +35,9 @@ thread_local! {
         const { RefCell::new([const { None }; 1 << RECENT_BITS]) };
 }
 
-pub fn create(_: &mut Env) -> Reply<jlong> {
+pub fn create(_: &mut Env, scope: jlong) -> Reply<jlong> {
     collection::relieve_pressure();
-    let account = Account::process().child("an eager session");
+    let account = scope::purse(scope).account().child("an eager session");
     handles::insert(Object::Eager(Arc::new(Eager::new(account))))
 }
 
@@ -49,6 +49,14 @@ pub fn run<'j>(
     count: jint,
 ) -> Reply<JLongArray<'j>> {
     let outputs = words::read(env, &words, count, |words| execute(session, op, words))?;
+    deliver(env, outputs)
+}
+
+/// Gives Java a handle to each output.
+pub fn deliver<'j>(
+    env: &mut Env<'j>,
+    outputs: impl IntoIterator<Item = Tensor>,
+) -> Reply<JLongArray<'j>> {
     let mut delivery = Delivery::default();
     let handles = outputs.into_iter().map(|output| delivery.add(output));
     let handles = arrays::longs(env, &handles.collect::<Reply<Vec<_>>>()?)?;

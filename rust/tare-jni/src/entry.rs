@@ -7,6 +7,8 @@ use jni::strings::{JNIStr, JNIString};
 use jni::{Env, EnvUnowned, jni_str};
 use tare_core::{Code, Error, error};
 
+use crate::collection;
+
 #[derive(Debug)]
 pub enum Failure {
     Engine(Error),
@@ -64,6 +66,12 @@ impl<T: Default> ErrorPolicy<T, Failure> for Throw {
 
 #[cold]
 fn throw(env: &mut Env, failure: Failure) {
+    if let Failure::Engine(error) = &failure
+        && error.code() == Code::ResourceExhausted
+        && !env.exception_check()
+    {
+        _ = collection::throw_refusal(env, error.message());
+    }
     // What the JVM has thrown, such as an OutOfMemoryError, is the cause of whatever followed.
     if env.exception_check() {
         return;

@@ -4,17 +4,17 @@ use jni::Env;
 use jni::objects::{JByteArray, JLongArray};
 use jni::sys::{jint, jlong};
 use tare::SharedGraph;
-use tare_core::{Account, DType, Result, error};
+use tare_core::{DType, Result, error};
 use tare_graph::{Graph, Node, NodeId, NodeOp, Port};
 use tare_import::ImportOptions;
 
 use crate::entry::Reply;
 use crate::handles::{self, Object};
-use crate::{arrays, attributes, collection, ops, words};
+use crate::{arrays, attributes, collection, ops, scope, words};
 
-pub fn create(_: &mut Env) -> Reply<jlong> {
+pub fn create(env: &mut Env, scope: jlong, name: JByteArray) -> Reply<jlong> {
     collection::relieve_pressure();
-    let graph = Graph::new(&Account::process().child("a graph"));
+    let graph = Graph::new(&scope::lasting_account(scope, arrays::read_name(env, &name)?));
     handles::insert(Object::Graph(SharedGraph::new(graph)))
 }
 

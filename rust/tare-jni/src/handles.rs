@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jni::sys::jlong;
 use tare::{Eager, Session, SharedGraph};
-use tare_core::{Tensor, error};
+use tare_core::{Account, Tensor, error};
 
 use crate::entry::{Failure, Reply};
+use crate::scope::Scope;
 
 const SHARD_BITS: u32 = 6;
 const SHARDS: usize = 1 << SHARD_BITS;
@@ -24,6 +25,7 @@ pub enum Object {
     Graph(Arc<SharedGraph>),
     Session(Arc<Session>),
     Eager(Arc<Eager>),
+    Scope(Arc<Scope>),
 }
 
 enum Slot {
@@ -111,7 +113,7 @@ pub fn insert(object: Object) -> Reply<jlong> {
         BATCHES.fetch_add(1, Relaxed);
     }
     shard.slots[index] = Slot::Taken { generation, object };
-    Ok(jlong::from(generation) << 32 | (index << SHARD_BITS | home) as jlong)
+    Ok(handle_of(generation, index, home))
 }
 
 /// Takes Java's reference back, unless the handle is stale.
@@ -164,6 +166,28 @@ pub fn eager(handle: jlong) -> Reply<Arc<Eager>> {
     })
 }
 
+/// The account that pays for the object, if it is open and has one of its own.
+pub fn account(handle: jlong) -> Option<Account> {
+    let own = with(handle, "object", |object| match object {
+        Object::Session(session) => Some(session.account().clone()),
+        Object::Eager(eager) => Some(eager.account().clone()),
+        Object::Scope(scope) => Some(scope.account().clone()),
+        _ => None,
+    });
+    own.or_else(|_| graph(handle).map(|graph| graph.read().account().clone())).ok()
+}
+
+/// Shows each tensor with its handle, under its shard's lock.
+pub fn for_each_tensor(mut visit: impl FnMut(jlong, &Tensor)) {
+    for shard in 0..SHARDS {
+        for (index, slot) in lock(shard).slots.iter().enumerate() {
+            if let Slot::Taken { generation, object: Object::Tensor(tensor) } = slot {
+                visit(handle_of(*generation, index, shard), tensor);
+            }
+        }
+    }
+}
+
 pub fn tensor_count() -> usize {
     (0..SHARDS).map(|shard| lock(shard).tensors).sum()
 }
@@ -193,6 +217,10 @@ impl Drop for Delivery {
     fn drop(&mut self) {
         self.0.iter().for_each(|&handle| drop(remove(handle)));
     }
+}
+
+fn handle_of(generation: u32, slot: usize, shard: usize) -> jlong {
+    jlong::from(generation) << 32 | (slot << SHARD_BITS | shard) as jlong
 }
 
 fn shard_of(handle: jlong) -> usize {

@@ -1,7 +1,7 @@
 //! Calls about the whole process: starting, its figures, and releasing objects.
 
 use jni::Env;
-use jni::objects::{JByteBuffer, JClass, JLongArray};
+use jni::objects::{JByteArray, JByteBuffer, JClass, JLongArray};
 use jni::sys::{jint, jlong};
 use tare_core::{Account, Kind};
 
@@ -28,6 +28,23 @@ pub fn stats<'j>(env: &mut Env<'j>) -> Reply<JLongArray<'j>> {
     let tensors = handles::tensor_count();
     let figures = [live, cached, process.peak(), limit, tensors, allocated, resident];
     arrays::longs(env, &figures.map(|figure| figure as jlong))
+}
+
+pub fn idle_bytes(_: &mut Env) -> Reply<jlong> {
+    Ok(allocator::idle_bytes() as jlong)
+}
+
+pub fn purge(_: &mut Env) -> Reply<()> {
+    allocator::purge();
+    Ok(())
+}
+
+pub fn set_heap_profiling(_: &mut Env, active: bool) -> Reply<()> {
+    Ok(allocator::set_profiling(active)?)
+}
+
+pub fn dump_heap_profile(env: &mut Env, file: JByteArray) -> Reply<()> {
+    Ok(allocator::dump_profile(&arrays::read_name(env, &file)?)?)
 }
 
 pub fn held_bytes(_: &mut Env) -> Reply<jlong> {

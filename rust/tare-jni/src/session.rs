@@ -1,47 +1,67 @@
 //! Sessions and their runs.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jni::Env;
-use jni::objects::JLongArray;
+use jni::objects::{JByteArray, JLongArray, JObjectArray};
 use jni::sys::{jint, jlong};
 use smallvec::SmallVec;
-use tare::{Request, RunOptions, Session};
+use tare::{Request, RunOptions, Session, StepReport};
 use tare_graph::{Cancel, NodeId, Port};
 
 use crate::entry::Reply;
 use crate::handles::{self, Object};
-use crate::{collection, tensor, words};
+use crate::profile::Profile;
+use crate::{arrays, collection, scope, tensor, words};
 
-pub fn create(_: &mut Env, graph: jlong) -> Reply<jlong> {
+pub fn create(env: &mut Env, graph: jlong, scope: jlong, name: JByteArray) -> Reply<jlong> {
     collection::relieve_pressure();
     let graph = handles::graph(graph)?;
-    let account = graph.read().account().child("a session");
+    let account = scope::lasting_account(scope, arrays::read_name(env, &name)?);
     handles::insert(Object::Session(Arc::new(Session::new(graph, account))))
 }
 
-/// A timeout of zero or less is none.
+/// A timeout of zero or less is none, and so is a negative limit. If there is an array for a
+/// profile, its first element gets one.
 pub fn run<'j>(
     env: &mut Env<'j>,
     session: jlong,
     words: JLongArray,
     count: jint,
     timeout_millis: jlong,
+    profile_out: JObjectArray<'j, JByteArray<'j>>,
 ) -> Reply<JLongArray<'j>> {
     collection::relieve_pressure();
     let session = handles::session(session)?;
     let timeout = (timeout_millis > 0).then(|| Duration::from_millis(timeout_millis as u64));
-    let results = words::read(env, &words, count, |mut words| {
+    let profile = (!profile_out.is_null()).then(|| RefCell::new(Profile::start()));
+    let (results, purse) = words::read(env, &words, count, |mut words| {
+        let (scope, limit) = (words.word()?, usize::try_from(words.word()?).ok());
         let feeds = ports(words.list()?);
         let values = words.list()?.iter().copied().map(handles::tensor).collect::<Reply<_>>()?;
         let fetches = ports(words.list()?);
         let targets: Vec<_> = words.list()?.iter().map(|&id| NodeId(id as u32)).collect();
         let request = Request { feeds: &feeds, fetches: &fetches, targets: &targets };
         let cancel = Cancel::after(timeout);
-        Ok(session.run(request, values, &RunOptions::new(tensor::purse(), &cancel))?)
+        let purse = scope::purse(scope);
+        let metered = scope::find(scope).filter(|scope| scope.is_metered());
+        let observe = |step: &StepReport<'_>| {
+            profile.iter().for_each(|profile| profile.borrow_mut().note(step));
+            metered.iter().for_each(|scope| scope.note_run(step.account));
+        };
+        let mut options = RunOptions { limit, ..RunOptions::new(&purse, &cancel) };
+        if profile.is_some() || metered.is_some() {
+            options.observer = Some(&observe);
+        }
+        Ok((session.run(request, values, &options)?, purse))
     })?;
-    tensor::hand_over(env, results)
+    if let Some(profile) = profile {
+        let profile = profile.into_inner().finish()?.send(env)?;
+        profile_out.set_element(env, 0, &profile)?;
+    }
+    tensor::hand_over_in(env, &purse, results)
 }
 
 fn ports(endpoints: &[i64]) -> SmallVec<[Port; 8]> {

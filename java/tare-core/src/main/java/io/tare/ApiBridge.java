@@ -1,6 +1,7 @@
 package io.tare;
 
 import io.tare.internal.Bridge;
+import io.tare.internal.Claim;
 import io.tare.internal.TensorMemory;
 
 /** What the internal package may do with this one's package-private members. */
@@ -13,6 +14,11 @@ final class ApiBridge extends Bridge {
   @Override
   protected TensorMemory memory(RawTensor tensor) {
     return tensor.memory();
+  }
+
+  @Override
+  protected Claim claim(EagerSession session) {
+    return session.claim();
   }
 
   @Override

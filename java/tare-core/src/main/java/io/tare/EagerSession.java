@@ -4,6 +4,7 @@ import io.tare.internal.Claim;
 import io.tare.internal.Native;
 import io.tare.internal.NativeLibrary;
 import io.tare.internal.OpType;
+import io.tare.internal.Region;
 import io.tare.op.OpScope;
 import io.tare.op.Scope;
 import io.tare.proto.ConfigProto;
@@ -55,16 +56,19 @@ public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
 
   private final Claim claim;
   private final Scope baseScope;
+  private final EagerFunctions functions;
 
-  private EagerSession() {
+  private EagerSession(Claim.Kind kind) {
     NativeLibrary.require();
-    claim = Claim.open(this, Claim.Kind.EAGER_SESSION, Native.eagerCreate(), 0);
+    long scope = kind == Claim.Kind.EAGER_SESSION ? Region.currentHandle() : 0;
+    claim = Claim.open(this, kind, Native.eagerCreate(scope), 0);
     baseScope = new OpScope(this);
+    functions = new EagerFunctions(claim);
   }
 
   /** Opens a session, which the caller closes. */
   public static EagerSession create() {
-    return new EagerSession();
+    return new EagerSession(Claim.Kind.EAGER_SESSION);
   }
 
   /** Starts the options for a session. */
@@ -94,7 +98,7 @@ public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
       if (defaultSession != null) {
         throw new IllegalStateException("the default eager session is already initialized");
       }
-      EagerSession session = options.build();
+      EagerSession session = new EagerSession(Claim.Kind.DEFAULT_EAGER_SESSION);
       defaultSession = session;
       return session;
     }
@@ -111,6 +115,7 @@ public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
       throw new IllegalStateException("the default eager session can't be closed");
     }
     claim.closeFor(this);
+    functions.clear();
   }
 
   @Override
@@ -120,6 +125,12 @@ public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
       throw new IllegalArgumentException("op " + type + " can be used only in a graph");
     }
     return new EagerOperationBuilder(this, OpType.named(type), name);
+  }
+
+  @Override
+  public void attachFunction(ConcreteFunction function) {
+    claim.requireOpen();
+    functions.attach(function);
   }
 
   @Override
@@ -155,6 +166,10 @@ public final class EagerSession implements ExecutionEnvironment, AutoCloseable {
 
   Claim claim() {
     return claim;
+  }
+
+  EagerFunctions functions() {
+    return functions;
   }
 
   long handle() {

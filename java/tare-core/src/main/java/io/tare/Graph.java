@@ -18,9 +18,13 @@ import io.tare.proto.GraphDef;
 import io.tare.proto.NodeDef;
 import java.io.IOException;
 import java.lang.ref.Reference;
+import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongFunction;
 import java.util.regex.Pattern;
@@ -45,6 +49,10 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
 
   /** The nodes that were asked for by name, so that naming one again needs no native call. */
   private final Map<String, GraphOperation> named = new ConcurrentHashMap<>();
+
+  /** Functions that the native graph has, so that calling one again copies nothing. */
+  private final Set<ConcreteFunction> attached =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   /** Creates an empty graph. */
   public Graph() {
@@ -156,6 +164,63 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
   /** Iterates over the nodes that the graph has now. */
   public Iterator<GraphOperation> operations() {
     return IntStream.range(0, ask(Native::graphSize)).mapToObj(this::node).iterator();
+  }
+
+  /**
+   * Returns the nodes that compute {@code outputs} from {@code inputs}, with the nodes of both. Like
+   * the other subgraph queries, it follows control edges too.
+   */
+  public Set<GraphOperation> completeSubgraph(Set<Operand<?>> inputs, Set<Operand<?>> outputs) {
+    return new Subgraphs(this).between(inputs, outputs);
+  }
+
+  /** Returns the other nodes that {@code outputs} depend on, directly or not. */
+  public Set<GraphOperation> subgraphToOps(Set<GraphOperation> outputs) {
+    return new Subgraphs(this).before(outputs);
+  }
+
+  /** Returns the other nodes that depend on {@code inputs}, directly or not. */
+  public Set<GraphOperation> subgraphFromOps(Set<GraphOperation> inputs) {
+    return new Subgraphs(this).after(inputs);
+  }
+
+  /** Like {@link #subgraphToOps}, for the nodes of these operands. */
+  public Set<GraphOperation> subgraphTo(Set<Operand<?>> outputs) {
+    return subgraphToOps(new Subgraphs(this).nodesOf(outputs));
+  }
+
+  /** Returns the nodes that read these operands or wait for them, and all that depend on those. */
+  public Set<GraphOperation> subgraphFrom(Set<Operand<?>> inputs) {
+    return new Subgraphs(this).afterOutputs(inputs);
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * @throws IllegalArgumentException if the graph has a different function of the same name
+   */
+  @Override
+  public void attachFunction(ConcreteFunction function) {
+    try {
+      long handle = claim.handle();
+      if (!attached.contains(function)) {
+        Native.graphImport(handle, FunctionLibrary.encode(List.of(function)), new byte[0]);
+        attached.add(function);
+      }
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** Returns a copy of the function with that defined name, or null if there is none. */
+  public @Nullable ConcreteFunction getFunction(String key) {
+    FunctionLibrary library = FunctionLibrary.find(key, this);
+    return library == null ? null : ConcreteFunction.of(library);
+  }
+
+  /** Returns copies of the functions that were attached or imported, sorted by name. */
+  public List<ConcreteFunction> getFunctions() {
+    return ask(Native::functionsOf).stream().map(this::getFunction).toList();
   }
 
   @Override

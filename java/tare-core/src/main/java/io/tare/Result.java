@@ -1,5 +1,7 @@
 package io.tare;
 
+import io.tare.internal.Profiles;
+import io.tare.memory.RunProfile;
 import io.tare.proto.RunMetadata;
 import java.util.Collections;
 import java.util.Iterator;
@@ -18,9 +20,19 @@ public final class Result implements AutoCloseable, Iterable<Map.Entry<String, T
   private final Map<String, Integer> positions;
   private final Tensor[] tensors;
   private final @Nullable RunMetadata metadata;
+  private final @Nullable RunProfile profile;
   private volatile boolean closed;
 
   Result(Map<String, Integer> positions, Tensor[] tensors, @Nullable RunMetadata metadata) {
+    this(positions, tensors, metadata, null);
+  }
+
+  Result(
+      Map<String, Integer> positions,
+      Tensor[] tensors,
+      @Nullable RunMetadata metadata,
+      @Nullable RunProfile profile) {
+    this.profile = profile;
     this.positions = positions;
     this.tensors = tensors;
     this.metadata = metadata;
@@ -60,7 +72,12 @@ public final class Result implements AutoCloseable, Iterable<Map.Entry<String, T
 
   /** Returns the run's metadata, if it was asked for. */
   public Optional<RunMetadata> getMetadata() {
-    return Optional.ofNullable(metadata);
+    return Optional.ofNullable(profile == null ? metadata : Profiles.toMetadata(profile));
+  }
+
+  /** Returns the run's time and memory by node, if it was profiled. It outlives the tensors. */
+  public Optional<RunProfile> getProfile() {
+    return Optional.ofNullable(profile);
   }
 
   @Override

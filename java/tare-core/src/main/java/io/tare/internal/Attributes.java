@@ -172,7 +172,8 @@ public final class Attributes implements AutoCloseable {
   private long copy(Tensor tensor) {
     TensorMemory memory = TensorMemory.of(tensor);
     try {
-      Claim copy = Claim.open(this, Claim.Kind.ATTRIBUTE, Native.tensorCopy(memory.handle()), 0);
+      long handle = Native.tensorCopy(0, memory.handle());
+      Claim copy = Claim.open(this, Claim.Kind.ATTRIBUTE, handle, 0);
       if (copies == null) {
         copies = new ArrayList<>();
       }

@@ -33,6 +33,8 @@ public abstract class Bridge {
 
   protected abstract TensorMemory memory(RawTensor tensor);
 
+  protected abstract Claim claim(EagerSession session);
+
   /** Gives a native tensor to a session, or releases it and throws if the session is closed. */
   protected abstract Operation eagerConstant(EagerSession session, long handle);
 }

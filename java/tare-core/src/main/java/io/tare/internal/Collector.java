@@ -1,9 +1,12 @@
 package io.tare.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.tare.memory.MemoryReport.Pauses;
 import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,13 +20,17 @@ import org.jspecify.annotations.Nullable;
  * heap has none, so the native side also calls {@link #relievePressure} and {@link #avertRefusal},
  * on the thread that wants memory.
  */
-final class Collector implements Runnable {
+public final class Collector implements Runnable {
   static final ReferenceQueue<Object> QUEUE = new ReferenceQueue<>();
 
+  /** Starting JMX takes a core for a while, which the program's first answer may need. */
+  private static final long BEANS_AFTER_NANOS = MILLISECONDS.toNanos(800);
+
   /**
-   * The thread ends after this long with nothing open, so that the class loader can be unloaded.
+   * How often the thread refreshes the sizes that heap dumps show. If nothing is open then, it
+   * ends, so that the class loader can be unloaded.
    */
-  private static final long IDLE_MILLIS = SECONDS.toMillis(30);
+  private static final long ROUND_NANOS = SECONDS.toNanos(30);
 
   private static final long SHORTEST_BACKOFF_NANOS = MILLISECONDS.toNanos(250);
   private static final long LONGEST_BACKOFF_NANOS = SECONDS.toNanos(10);
@@ -34,9 +41,13 @@ final class Collector implements Runnable {
   /** Held while freeing, so that whoever gets it next finds the memory already given back. */
   private static final Object FREEING = new Object();
 
-  // Guarded by FREEING.
+  private static volatile boolean wantsBeans;
+
+  // Written under FREEING.
   private static long backoffNanos;
   private static long lastFutileCollection;
+  private static volatile @Nullable Pauses pauses;
+  private static volatile boolean ignored;
 
   static {
     for (int i = 0; i < ROSTERS.length; i++) {
@@ -46,8 +57,40 @@ final class Collector implements Runnable {
 
   private Collector() {}
 
+  /** Frees what has been dropped, and gives all free pages back. */
+  public static void trim() {
+    synchronized (FREEING) {
+      collect();
+    }
+    Native.purge();
+    Leaks.publish();
+  }
+
+  static void setWantsBeans(boolean wanted) {
+    wantsBeans = wanted;
+  }
+
   static Roster rosterOfThisThread() {
     return ROSTERS[(int) (Thread.currentThread().getId() % ROSTERS.length)];
+  }
+
+  /** Every open claim but those that depend on another. */
+  static List<Claim> openClaims() {
+    List<Claim> open = new ArrayList<>();
+    for (Roster roster : ROSTERS) {
+      roster.forEach(open::add);
+    }
+    return open;
+  }
+
+  static Pauses collections() {
+    Pauses sofar = pauses;
+    return sofar == null ? new Pauses(0, 0, 0) : sofar;
+  }
+
+  /** Whether the JVM did nothing when it was last asked for a collection. */
+  static boolean isIgnored() {
+    return ignored;
   }
 
   /** Makes sure that the daemon thread is running. */
@@ -62,18 +105,21 @@ final class Collector implements Runnable {
 
   @Override
   public void run() {
-    while (true) {
+    follow(BEANS_AFTER_NANOS);
+    boolean hasBeans = wantsBeans && ModuleLayer.boot().findModule("java.management").isPresent();
+    do {
       try {
-        Claim orphan = (Claim) QUEUE.remove(IDLE_MILLIS);
-        if (orphan != null) {
-          drain(orphan, BATCH);
-        } else if (retire()) {
-          return;
+        if (hasBeans) {
+          Beans.register();
         }
-      } catch (InterruptedException | OutOfMemoryError e) {
-        // Neither is a reason to stop: nothing else would free what is still open.
+        for (Roster roster : ROSTERS) {
+          roster.measureOwners();
+        }
+      } catch (OutOfMemoryError e) {
+        // The next round tries again.
       }
-    }
+      follow(ROUND_NANOS);
+    } while (!retire(hasBeans));
   }
 
   /** Frees some of what the JVM has reported. */
@@ -88,7 +134,7 @@ final class Collector implements Runnable {
         collect();
       }
     }
-    Leaks.warn();
+    Leaks.publish();
   }
 
   /**
@@ -113,55 +159,91 @@ final class Collector implements Runnable {
         }
       }
     }
-    Leaks.warn();
+    Leaks.publish();
   }
 
-  /** The JVM fills the queue some time after a collection, so this reads the rosters instead. */
+  /** Called to throw a refusal. */
+  static void refuse(byte[] message) {
+    throw Refusals.explain(new String(message, UTF_8));
+  }
+
+  /** Frees what the JVM reports, for this long. */
+  private static void follow(long nanos) {
+    long end = System.nanoTime() + nanos;
+    for (long left = nanos; left > 0; left = end - System.nanoTime()) {
+      try {
+        drain((Claim) QUEUE.remove(left / 1_000_000 + 1), BATCH);
+      } catch (InterruptedException | OutOfMemoryError e) {
+        // Neither is a reason to stop: nothing else would free what is still open.
+      }
+    }
+  }
+
   private static void collect() {
+    long start = System.nanoTime();
+    WeakReference<Object> witness = new WeakReference<>(new Object());
     System.gc();
+    ignored = !witness.refersTo(null);
+    sweep();
+    Native.markSurvivors(true);
+    long took = System.nanoTime() - start;
+    Pauses before = collections();
+    long longest = Math.max(took, before.longestNanos());
+    pauses = new Pauses(before.count() + 1, before.totalNanos() + took, longest);
+  }
+
+  /**
+   * Frees every orphan. The JVM fills the queue slowly after a collection, so this reads the
+   * rosters, and one warning can count all that a line has leaked.
+   */
+  private static void sweep() {
     List<Claim> orphans = new ArrayList<>();
     for (Roster roster : ROSTERS) {
       roster.findOrphans(orphans);
     }
+    List<Claim> leaks = new ArrayList<>();
     for (Claim orphan : orphans) {
-      reclaim(orphan);
+      if (orphan.reclaim()) {
+        leaks.add(orphan);
+      }
     }
-    Native.markSurvivors(true);
+    if (!leaks.isEmpty()) {
+      Leaks.record(leaks);
+    }
   }
 
   private static void drain(@Nullable Claim first, int most) {
     if (first == null) {
       return;
     }
+    boolean leaked = false;
     synchronized (FREEING) {
-      boolean leaked = false;
       Claim orphan = first;
       for (int left = most; orphan != null; orphan = --left > 0 ? (Claim) QUEUE.poll() : null) {
-        leaked |= reclaim(orphan);
-      }
-      if (leaked) {
-        Native.markSurvivors(false);
+        if (orphan.isOwedAClose()) {
+          leaked = true;
+          sweep();
+          Native.markSurvivors(false);
+        } else {
+          orphan.close();
+        }
       }
     }
-    Leaks.warn();
-  }
-
-  /** Returns whether the orphan was a leak. */
-  private static boolean reclaim(Claim orphan) {
-    boolean leaked = orphan.close() && orphan.kind.mustBeClosed;
     if (leaked) {
-      Leaks.record(orphan);
+      Leaks.publish();
     }
-    return leaked;
   }
 
   /** Openers enrol before they look at the flag, so either they see it clear or this sees them. */
-  private static boolean retire() {
+  private static boolean retire(boolean hasBeans) {
     WATCHING.set(false);
     for (Roster roster : ROSTERS) {
       if (!roster.isEmpty()) {
         return !WATCHING.compareAndSet(false, true);
       }
+    }
+    if (hasBeans && Collector.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
+      Beans.unregister();
     }
     return true;
   }

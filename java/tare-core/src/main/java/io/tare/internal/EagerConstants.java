@@ -74,7 +74,8 @@ public final class EagerConstants {
   public static Operation copyOf(EagerSession session, Tensor tensor) {
     TensorMemory memory = TensorMemory.of(tensor);
     try {
-      return Bridge.get().eagerConstant(session, Native.tensorCopy(memory.handle()));
+      long copy = Native.tensorCopy(Bridge.get().claim(session).handle(), memory.handle());
+      return Bridge.get().eagerConstant(session, copy);
     } finally {
       Reference.reachabilityFence(memory);
     }
@@ -85,6 +86,8 @@ public final class EagerConstants {
   }
 
   private static Operation vector(EagerSession session, int dataType, Object array, int length) {
-    return Bridge.get().eagerConstant(session, Native.tensorOfArray(dataType, array, length));
+    long eager = Bridge.get().claim(session).handle();
+    long vector = Native.tensorOfArray(eager, dataType, array, length);
+    return Bridge.get().eagerConstant(session, vector);
   }
 }

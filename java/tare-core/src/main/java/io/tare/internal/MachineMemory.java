@@ -14,8 +14,6 @@ import java.nio.file.Path;
  * absent.
  */
 final class MachineMemory {
-  private static final String TOTAL = "MemTotal:";
-
   private MachineMemory() {}
 
   /** {@code root} is the folder that holds {@code proc} and {@code sys}. */
@@ -37,15 +35,21 @@ final class MachineMemory {
     return least;
   }
 
-  private static long physical(Path root) {
-    String info = read(root.resolve("proc/meminfo"));
-    int start = info.indexOf(TOTAL);
+  /** The bytes after {@code label} in a file such as {@code /proc/meminfo}, or 0. */
+  static long figure(Path file, String label) {
+    String info = read(file);
+    int start = info.indexOf(label);
     int end = info.indexOf("kB", start);
     long kibibytes =
         start < 0 || end < 0
             ? 0
-            : Settings.parseOrZero(info.substring(start + TOTAL.length(), end).strip());
-    return kibibytes > 0 ? kibibytes << 10 : Beans.totalMemory();
+            : Settings.parseOrZero(info.substring(start + label.length(), end).strip());
+    return kibibytes << 10;
+  }
+
+  private static long physical(Path root) {
+    long bytes = figure(root.resolve("proc/meminfo"), "MemTotal:");
+    return bytes > 0 ? bytes : SystemBean.totalMemory();
   }
 
   /** The least limit of the group and those above it. A container may see only the top one. */
@@ -74,7 +78,7 @@ final class MachineMemory {
   }
 
   /** A class of its own, so that Linux never loads the beans. */
-  private static final class Beans {
+  private static final class SystemBean {
     static long totalMemory() {
       return ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class)
           .getTotalMemorySize();

@@ -23,7 +23,9 @@ import org.jspecify.annotations.Nullable;
  * behind.
  */
 public final class NativeLibrary {
-  private static final String FOLDER_PROPERTY = "tare.tmpdir";
+  static final String FILE_NAME = System.mapLibraryName("tare_jni");
+
+  private static final String FOLDER_PROPERTY = Settings.FOLDER;
   private static final int COPY_BUFFER_BYTES = 256 << 10;
 
   @SuppressWarnings("StaticAssignmentOfThrowable") // Kept as the cause of each later error.
@@ -47,10 +49,14 @@ public final class NativeLibrary {
     // An interrupt closes any channel that the thread reads, and that would fail every later call.
     boolean interrupted = Thread.interrupted();
     try {
+      Settings.warnOfUnknown();
+      Collector.setWantsBeans(Settings.jmx());
+      Tracer.setLevel(Settings.tracing());
       long limit = Settings.memoryLimit();
       int threads = Settings.threads();
       load();
       Native.start(Collector.class, limit, threads);
+      Collector.keepWatch();
       return null;
     } catch (IOException | RuntimeException | LinkageError e) {
       return e;
@@ -61,12 +67,18 @@ public final class NativeLibrary {
     }
   }
 
-  private static void load() throws IOException {
-    String name = System.mapLibraryName("tare_jni");
-    URL library = NativeLibrary.class.getResource(String.join("/", "native", platform(), name));
+  /** Where the library is in the jar. */
+  static URL location() throws IOException {
+    String resource = String.join("/", "native", platform(), FILE_NAME);
+    URL library = NativeLibrary.class.getResource(resource);
     if (library == null) {
       throw new IOException("the jar has no native library for " + platform());
     }
+    return library;
+  }
+
+  private static void load() throws IOException {
+    URL library = location();
     // The temporary folder may be read-only, or mounted noexec.
     String chosen = System.getProperty(FOLDER_PROPERTY);
     List<String> folders =
@@ -76,7 +88,7 @@ public final class NativeLibrary {
     Throwable first = null;
     for (String folder : folders) {
       try {
-        loadCopy(library, Path.of(folder), name);
+        loadCopy(library, Path.of(folder), FILE_NAME);
         return;
       } catch (IOException | UnsatisfiedLinkError e) {
         first = first == null ? e : first;

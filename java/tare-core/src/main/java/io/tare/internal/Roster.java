@@ -1,6 +1,8 @@
 package io.tare.internal;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +67,25 @@ final class Roster {
     }
     size = 0;
     return handles;
+  }
+
+  /** The action runs under the roster's lock. */
+  synchronized void forEach(Consumer<Claim> action) {
+    for (Claim claim = first; claim != null; claim = claim.next) {
+      action.accept(claim);
+    }
+  }
+
+  /** Measuring a graph may wait for an import, so it is done outside the lock. */
+  void measureOwners() {
+    List<Claim> owners = new ArrayList<>();
+    forEach(
+        claim -> {
+          if (claim.kind.isOwner()) {
+            owners.add(claim);
+          }
+        });
+    owners.forEach(Claim::measure);
   }
 
   synchronized boolean isEmpty() {

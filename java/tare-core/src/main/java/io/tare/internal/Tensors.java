@@ -8,12 +8,16 @@ import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.buffer.DataBuffer;
 import org.tensorflow.ndarray.buffer.DataBuffers;
+import org.tensorflow.ndarray.buffer.FloatDataBuffer;
 import org.tensorflow.ndarray.impl.dense.AbstractDenseNdArray;
+import org.tensorflow.ndarray.impl.dense.FloatDenseNdArray;
 
 /**
  * The factories behind the tensor types' static methods. None leaves a tensor open if it throws.
  */
 public final class Tensors {
+  private static final int MOST_STAGED = 1 << 22;
+
   private Tensors() {}
 
   /** A negative {@code size} is not checked. */
@@ -35,7 +39,8 @@ public final class Tensors {
           size + " bytes are too few for a " + type.getSimpleName() + " of shape " + shape);
     }
     NativeLibrary.require();
-    long[] record = Native.tensorCreate(tensorType.dataType().getNumber(), shape.asArray(), zeroed);
+    int dataType = tensorType.dataType().getNumber();
+    long[] record = Native.tensorCreate(Region.currentHandle(), dataType, shape.asArray(), zeroed);
     return type.cast(TypedTensors.wrap(tensorType, TensorMemory.adopt(record)));
   }
 
@@ -51,7 +56,21 @@ public final class Tensors {
 
   public static <E, T extends TType & NdArray<E>> T copyOf(Class<T> type, NdArray<E> src) {
     boolean writesEveryElement = src instanceof AbstractDenseNdArray;
-    return fill(allocate(type, src.shape(), -1, !writesEveryElement), src::copyTo);
+    return fill(allocate(type, src.shape(), -1, !writesEveryElement), tensor -> copy(src, tensor));
+  }
+
+  /** An array hands a half tensor one element at a time, so a float copy on the heap is quicker. */
+  private static <E> void copy(NdArray<E> src, NdArray<E> tensor) {
+    if (tensor instanceof TypedTensors.HalfTensor halves
+        && src instanceof FloatDenseNdArray floats
+        && !(src instanceof TypedTensors.HalfTensor)
+        && src.size() <= MOST_STAGED) {
+      FloatDataBuffer staged = DataBuffers.ofFloats(src.size());
+      floats.copyTo(staged);
+      halves.copyFrom(staged);
+    } else {
+      src.copyTo(tensor);
+    }
   }
 
   public static <E, T extends TType & NdArray<E>> T copyOf(

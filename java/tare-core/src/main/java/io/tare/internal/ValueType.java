@@ -15,6 +15,11 @@ public record ValueType(DataType dataType, Shape shape) {
     return new ValueType(DataType.forNumber((int) words[at]), shape);
   }
 
+  /** {@code float[2,3]}. */
+  String describe() {
+    return Wording.type(dataType, shape);
+  }
+
   /** How many words it took. */
   int length() {
     return 2 + Math.max(shape.numDimensions(), 0);
