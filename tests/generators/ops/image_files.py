@@ -1,5 +1,6 @@
 """Image files. Most are written here, since TensorFlow's encoders make only a few of their kinds."""
 
+import functools
 import itertools
 import struct
 import zlib
@@ -60,6 +61,10 @@ def _nearly(cases: Cases, op: str, value: Array | bytes, decode: Callable[[tf.Te
     with cases.graph(op, rtol=0.0, atol=_JPEG_LEVELS) as steps:
         fed = placeholder(tf.string if isinstance(value, bytes) else tf.uint8)
         steps.run(tf.cast(decode(fed), tf.float32), {fed: value})
+
+
+def _decode(op: str, contents: tf.Tensor) -> tf.Tensor:
+    return getattr(tf.raw_ops, op)(contents=contents)
 
 
 def png_files(cases: Cases) -> None:
@@ -130,7 +135,7 @@ def other_formats(cases: Cases) -> None:
     for op, file in itertools.product(("DecodeJpeg", "DecodePng", "DecodeGif"), (png, still)):
         cases.op(op, file)
     for op in ("DecodeImage", "DecodePng", "DecodeGif"):
-        _nearly(cases, op, _jpeg(1), lambda fed, op=op: getattr(tf.raw_ops, op)(contents=fed))
+        _nearly(cases, op, _jpeg(1), functools.partial(_decode, op))
     for op, file in (("DecodePng", animated), ("DecodeJpeg", bmp), ("DecodeBmp", png), ("DecodeImage", b"RIFF")):
         cases.error(op, file)
     cases.error("DecodeImage", still, channels=1)

@@ -1,6 +1,7 @@
 """Resizing, cropping, transforming and recolouring images."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,7 +10,7 @@ from generators.cases import Cases, Const
 from generators.kernels import cpu_types
 from generators.values import FLOATS, array
 
-_GRIDS = ({}, {"align_corners": True}, {"half_pixel_centers": True})
+_GRIDS: tuple[dict[str, Any], ...] = ({}, {"align_corners": True}, {"half_pixel_centers": True})
 _SIZES = ([7, 9], [2, 3], [1, 1], [4, 5])
 _KERNELS = ("lanczos1", "lanczos3", "Lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
 
