@@ -43,6 +43,7 @@ pub fn class() -> (ClassFile, Vec<Factory>) {
         name: "Constant".to_owned(),
         heritage: "<T extends TType> extends RawOp implements Operand<T>".to_owned(),
         members: head.to_owned() + &class.members,
+        is_interface: false,
     };
     (file, class.factories)
 }
@@ -78,8 +79,12 @@ fn consuming(tensor: &str) -> String {
 impl Overloads {
     fn add(&mut self, method: Method, endpoint: Option<&str>, body: &str) {
         let endpoint = endpoint.map(str::to_owned);
-        let factory =
-            Factory { group: CORE.to_owned(), class: "Constant".to_owned(), method, endpoint };
+        let factory = Factory {
+            group: CORE.to_owned(),
+            class: package(CORE) + ".Constant",
+            method,
+            endpoint,
+        };
         self.members += &factory.render(body);
         self.factories.push(factory);
     }

@@ -10,7 +10,9 @@ pub const CORE: &str = "core";
 /// A static method of an op class, which takes a scope before the parameters of `method`.
 #[derive(Clone)]
 pub struct Factory {
+    /// The group of `Ops` that offers it.
     pub group: String,
+    /// The class's full name.
     pub class: String,
     pub method: Method,
     /// The name of the method of `Ops` that calls it, if one does.
@@ -27,7 +29,8 @@ impl Factory {
     fn render_endpoint(&self) -> Option<String> {
         let arguments = self.method.arguments();
         let comma = if arguments.is_empty() { "" } else { ", " };
-        let body = format!("return {}.{}(scope{comma}{arguments});", self.class, self.method.name);
+        let class = self.class.rsplit('.').next()?;
+        let body = format!("return {class}.{}(scope{comma}{arguments});", self.method.name);
         Some(Method { name: self.endpoint.clone()?, ..self.method.clone() }.render("public", &body))
     }
 }
@@ -47,7 +50,7 @@ pub fn files(factories: &[Factory]) -> Vec<ClassFile> {
         let mut file = if group == CORE { ops_class(&names) } else { group_class(group) };
         file.package = "io.tare.op".to_owned();
         for factory in factories {
-            file.imports.push(format!("{}.{}", package(group), factory.class));
+            file.imports.push(factory.class.clone());
             file.members.extend(factory.render_endpoint());
         }
         file

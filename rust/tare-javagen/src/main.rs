@@ -5,6 +5,7 @@
 
 mod composites;
 mod constant;
+mod facade;
 mod groups;
 mod java;
 mod op_class;
@@ -39,9 +40,10 @@ fn main() -> ExitCode {
 /// The text of each file, by relative path.
 fn generate(registry: &Registry) -> Result<BTreeMap<PathBuf, String>, String> {
     let op_classes = registry.ops().iter().flat_map(|op| {
-        op_class::names(op).map(move |(group, name)| OpClass::new(op, group, name).generate())
+        op.def().java.names().map(move |(group, name)| OpClass::new(op, group, name).generate())
     });
-    let (mut classes, factories): (Vec<_>, Vec<_>) = op_classes.chain([constant::class()]).unzip();
+    let others = facade::interfaces(registry).chain([constant::class()]);
+    let (mut classes, factories): (Vec<_>, Vec<_>) = op_classes.chain(others).unzip();
     classes.extend(groups::files(&[factories.concat(), composites::factories()].concat()));
 
     let mut files = BTreeMap::from([(PathBuf::from("ops.md"), page::render(registry))]);

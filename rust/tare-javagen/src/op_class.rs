@@ -2,6 +2,7 @@
 
 use tare_graph::{Arg, Attr, AttrKind, Op};
 
+use crate::facade;
 use crate::groups::{Factory, package};
 use crate::java::{
     ClassFile, Method, Parameter, angled, indented, javadoc, member_name, method_name,
@@ -9,17 +10,12 @@ use crate::java::{
 use crate::page::{describe_arg, describe_attr};
 use crate::typing::{Typing, default_type, is_inferred};
 
-/// The classes of an op, as `(group, class)`. Those of an op that takes a function wait for
-/// `ConcreteFunction`, which the Java API doesn't have yet.
-pub fn names(op: &Op) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let takes_function = op.def().attrs.iter().any(|attr| attr.kind == AttrKind::Function);
-    op.def().java.names().filter(move |_| !takes_function)
-}
-
 pub struct OpClass<'a> {
     op: &'a Op,
     group: &'a str,
     name: &'a str,
+    /// The interface that it shares with a twin, and that declares its options.
+    facade: Option<&'a str>,
     typing: Typing<'a>,
     /// Attributes that are parameters of `create`.
     required: Vec<&'a Attr>,
@@ -32,7 +28,15 @@ impl<'a> OpClass<'a> {
         let given = op.def().attrs.iter().filter(|attr| !is_inferred(op, attr));
         let (required, optional) =
             given.partition(|attr| attr.kind == AttrKind::Type || op.default(attr.name).is_none());
-        Self { op, group, name, typing: Typing::new(op), required, optional }
+        Self {
+            op,
+            group,
+            name,
+            facade: facade::of(name),
+            typing: Typing::new(op),
+            required,
+            optional,
+        }
     }
 
     /// The class, and its factories for `Ops`.
@@ -41,7 +45,10 @@ impl<'a> OpClass<'a> {
             [Some(self.create()), self.create_with_default_types()].into_iter().flatten().collect();
         let mut members = self.fields_and_constructor();
         members.extend(factories.iter().map(|(factory, body)| factory.render(body)));
-        members += &(self.accessors() + &self.options());
+        members += &self.accessors();
+        if self.facade.is_none() {
+            members += &self.options();
+        }
         let variables =
             angled(self.typing.class_variables().iter().map(|attr| self.typing.declaration(attr)));
         let file = ClassFile {
@@ -51,6 +58,7 @@ impl<'a> OpClass<'a> {
             name: self.name.to_owned(),
             heritage: format!("{variables} extends RawOp{}", self.interface()),
             members,
+            is_interface: false,
         };
         (file, factories.into_iter().map(|(factory, _)| factory).collect())
     }
@@ -77,6 +85,9 @@ impl<'a> OpClass<'a> {
     }
 
     fn interface(&self) -> String {
+        if let Some(facade) = self.facade {
+            return format!(" implements {facade}");
+        }
         match self.sole_output() {
             Some(output) if output.is_list() => {
                 format!(" implements Iterable<Operand<{}>>", self.operand_element(output))
@@ -125,7 +136,7 @@ impl<'a> OpClass<'a> {
     }
 
     /// The signature of `create`, less the `Class` parameters for which `omitted` gives a type.
-    fn factory(&self, omitted: impl Fn(&Attr) -> Option<&'static str>) -> Factory {
+    pub fn factory(&self, omitted: impl Fn(&Attr) -> Option<&'static str>) -> Factory {
         let typing = &self.typing;
         let inputs = self.op.inputs().iter().map(|input| {
             let operand = format!("Operand<{}>", typing.element(input));
@@ -138,7 +149,8 @@ impl<'a> OpClass<'a> {
             .filter(|attr| omitted(attr).is_none())
             .map(|attr| self.parameter(attr));
         let options = (!self.optional.is_empty()).then(|| {
-            Parameter::new(format!("{}.Options...", self.name), "options", "optional attributes")
+            let owner = self.facade.unwrap_or(self.name);
+            Parameter::new(format!("{owner}.Options..."), "options", "optional attributes")
         });
 
         let variables = typing.method_variables().iter().filter(|attr| omitted(attr).is_none());
@@ -150,7 +162,7 @@ impl<'a> OpClass<'a> {
             .taking(inputs.chain(attrs).chain(options));
         Factory {
             group: self.group.to_owned(),
-            class: self.name.to_owned(),
+            class: format!("{}.{}", package(self.group), self.name),
             method,
             endpoint: Some(method_name(self.name)),
         }
@@ -204,7 +216,12 @@ impl<'a> OpClass<'a> {
         let options = (!self.optional.is_empty()).then(|| "options".to_owned());
         let arguments: String =
             inputs.chain(attrs).chain(options).map(|argument| format!(", {argument}")).collect();
-        Some((self.factory(default), format!("return create(scope{arguments});")))
+        let mut factory = self.factory(default);
+        // TensorFlow Java's overload takes its options as a plain array.
+        for parameter in &mut factory.method.parameters {
+            parameter.ty = parameter.ty.replace("...", "[]");
+        }
+        Some((factory, format!("return create(scope{arguments});")))
     }
 
     fn accessors(&self) -> String {
@@ -234,7 +251,7 @@ impl<'a> OpClass<'a> {
     }
 
     /// A static method for each optional attribute, and the `Options` class that they return.
-    fn options(&self) -> String {
+    pub fn options(&self) -> String {
         if self.optional.is_empty() {
             return String::new();
         }
@@ -242,7 +259,7 @@ impl<'a> OpClass<'a> {
         for attr in &self.optional {
             let whole = self.parameter(attr);
             let name = whole.name.clone();
-            fields += &format!("  private {} {name};\n", whole.ty);
+            fields += &format!("  {} {name};\n", whole.ty);
             let mut forms = vec![(whole.clone(), name.clone())];
             if attr.is_list {
                 forms.push((
@@ -313,7 +330,7 @@ mod tests {
     fn assert_declares(op: &str, expected: &[&str]) {
         let registry = Registry::new([OPS]);
         let op = registry.find(op).unwrap();
-        let (group, name) = names(op).next().unwrap();
+        let (group, name) = op.def().java.names().next().unwrap();
         let source = OpClass::new(op, group, name).generate().0.render();
         for line in expected {
             assert!(source.contains(line), "no `{line}` in:\n{source}");
@@ -385,10 +402,5 @@ mod tests {
     #[test]
     fn an_accessor_does_not_take_the_name_of_a_method_of_operand() {
         assert_declares("TableSize", &["public Output<TInt64> output()"]);
-    }
-
-    #[test]
-    fn an_op_without_a_java_name_has_no_class() {
-        assert_eq!(names(Registry::new([OPS]).find("Unnamed").unwrap()).count(), 0);
     }
 }

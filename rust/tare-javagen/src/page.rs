@@ -4,7 +4,6 @@ use tare_graph::{Arg, ArgType, Attr, AttrKind, AttrValue, Op, Registry, Types};
 
 use crate::groups::CORE;
 use crate::java::method_name;
-use crate::op_class;
 use crate::typing::depends_on;
 
 pub fn render(registry: &Registry) -> String {
@@ -15,7 +14,7 @@ pub fn render(registry: &Registry) -> String {
 }
 
 fn row(op: &Op) -> String {
-    let methods = op_class::names(op).map(|(group, class)| match group {
+    let methods = op.def().java.names().map(|(group, class)| match group {
         CORE => format!("`tf.{}`", method_name(class)),
         _ => format!("`tf.{group}.{}`", method_name(class)),
     });

@@ -27,12 +27,14 @@ pub fn tensor_type(dtype: DType) -> Option<&'static str> {
     })
 }
 
-fn family(attr: &Attr) -> &'static str {
+fn family(op: &Op, attr: &Attr) -> &'static str {
+    // TensorFlow declares each optimizer for complex numbers, whether or not it has the kernel.
+    let is_optimizer = attr.name == "T" && op.name().contains("Apply");
     let is_real = |dtype: DType| {
         !dtype.is_complex()
             && !matches!(dtype, DType::Bool | DType::String | DType::Resource | DType::Variant)
     };
-    if attr.types.iter().all(is_real) { "TNumber" } else { "TType" }
+    if !is_optimizer && attr.types.iter().all(is_real) { "TNumber" } else { "TType" }
 }
 
 pub fn is_single_type(attr: &Attr) -> bool {
@@ -100,13 +102,13 @@ impl<'a> Typing<'a> {
     pub fn name(&self, attr: &Attr) -> String {
         match self.variables.iter().position(|variable| variable.name == attr.name) {
             Some(index) => ('T'..='Z').chain('A'..'T').skip(index).take(1).collect(),
-            None => format!("? extends {}", family(attr)),
+            None => format!("? extends {}", family(self.op, attr)),
         }
     }
 
     /// Such as `T extends TNumber`.
     pub fn declaration(&self, attr: &Attr) -> String {
-        format!("{} extends {}", self.name(attr), family(attr))
+        format!("{} extends {}", self.name(attr), family(self.op, attr))
     }
 
     /// The type argument of the `Operand` or `Output` for an input or output.

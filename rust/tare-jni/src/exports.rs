@@ -4,7 +4,7 @@ use jni::EnvUnowned;
 use jni::objects::{JByteArray, JByteBuffer, JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jint, jlong};
 
-use crate::{census, eager, entry, graph, model, node, ops, process, scope, session, tensor};
+use crate::{census, eager, entry, function, graph, model, node, ops, process, scope, session, tensor};
 
 type Bytes<'j> = JByteArray<'j>;
 type Longs<'j> = JLongArray<'j>;
@@ -73,6 +73,13 @@ exports! {
     graphSize(graph: jlong) -> jint = graph::size;
     graphFind(graph: jlong, name: Bytes<'j>, required: bool) -> jint = graph::find;
     graphAdd(graph: jlong, op: jint, words: Longs<'j>, count: jint) -> jint = graph::add;
+
+    functionExtract(graph: jlong, words: Longs<'j>, count: jint) -> Bytes<'j> = function::extract;
+    functionNames(graph: jlong) -> Bytes<'j> = function::names;
+    functionDefinition(graph: jlong, name: Bytes<'j>) -> Bytes<'j> = function::definition;
+    functionPrepare(session: jlong, op: jint, library: Bytes<'j>, words: Longs<'j>, count: jint)
+        -> jlong = function::prepare;
+    functionCall(prepared: jlong, words: Longs<'j>, count: jint) -> Longs<'j> = function::call;
 
     nodeName(graph: jlong, id: jint) -> Bytes<'j> = node::name;
     nodeType(graph: jlong, id: jint) -> Bytes<'j> = node::op_name;

@@ -13,6 +13,7 @@ mod collection;
 mod eager;
 mod entry;
 mod exports;
+mod function;
 mod graph;
 mod handles;
 mod model;

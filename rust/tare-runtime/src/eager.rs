@@ -1,8 +1,12 @@
 //! Running one op at a time, with the kernels that graphs use.
 
+use std::sync::Arc;
+
 use tare_core::{Account, DType, Purse, Result, Tensor, ensure};
 use tare_cpu::Threads;
 use tare_graph::{Cancel, Kernel, Node, PortTypes, Resources, Run, Tensors, evaluate};
+
+use crate::{Session, SharedGraph};
 
 /// An op with its attributes, checked and built for inputs of certain dtypes. It belongs to no
 /// session, so it can be cached and run again in any.
@@ -36,18 +40,24 @@ impl EagerOp {
 
 /// The resources of a series of eager ops.
 pub struct Eager {
-    resources: Resources,
+    resources: Arc<Resources>,
     cancel: Cancel,
 }
 
 impl Eager {
     /// `account` pays for the variables and tables that the ops create.
     pub fn new(account: Account) -> Self {
-        Self { resources: Resources::new(account), cancel: Cancel::default() }
+        Self { resources: Arc::new(Resources::new(account)), cancel: Cancel::default() }
     }
 
     pub fn account(&self) -> &Account {
         self.resources.account()
+    }
+
+    /// A session with the same variables and tables, for the ops that need a plan: those that call
+    /// functions.
+    pub fn session(&self, graph: Arc<SharedGraph>) -> Session {
+        Session::sharing(graph, self.resources.clone())
     }
 
     /// Runs an op. `purse` pays for its outputs, which may share data with the inputs.

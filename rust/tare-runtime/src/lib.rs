@@ -5,6 +5,7 @@
 
 mod draft;
 mod eager;
+mod extract;
 mod lower;
 mod passes;
 mod plan;
@@ -16,6 +17,7 @@ mod shared_graph;
 mod survey;
 
 pub use eager::{Eager, EagerOp};
+pub use extract::extract_function;
 pub use passes::Passes;
 pub use plan::{Observer, StepReport};
 pub use request::{Request, RunOptions};

@@ -12,7 +12,7 @@ use crate::{Passes, Request, RunOptions, SharedGraph, lower, passes};
 
 pub struct Session {
     graph: Arc<SharedGraph>,
-    resources: Resources,
+    resources: Arc<Resources>,
     plans: PlanCache,
     passes: Option<Passes>,
 }
@@ -20,12 +20,11 @@ pub struct Session {
 impl Session {
     /// `account` pays for the session's variables, tables and plans, and for its runs.
     pub fn new(graph: Arc<SharedGraph>, account: Account) -> Self {
-        Self {
-            graph,
-            resources: Resources::new(account),
-            plans: PlanCache::default(),
-            passes: None,
-        }
+        Self::sharing(graph, Arc::new(Resources::new(account)))
+    }
+
+    pub(crate) fn sharing(graph: Arc<SharedGraph>, resources: Arc<Resources>) -> Self {
+        Self { graph, resources, plans: PlanCache::default(), passes: None }
     }
 
     /// Plans with these passes, whatever `TARE_DISABLE_PASSES` says.

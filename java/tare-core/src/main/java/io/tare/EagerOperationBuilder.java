@@ -7,7 +7,9 @@ import io.tare.internal.Words;
 import io.tare.proto.AttrValue;
 import io.tare.proto.DataType;
 import java.lang.ref.Reference;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.tensorflow.ndarray.Shape;
 
@@ -19,6 +21,7 @@ final class EagerOperationBuilder implements OperationBuilder {
   private Output<?>[] inputs = new Output<?>[2];
   private int inputCount;
   private @Nullable Attributes attributes;
+  private @Nullable List<ConcreteFunction> functions;
 
   EagerOperationBuilder(EagerSession session, OpType type, String name) {
     this.session = session;
@@ -29,18 +32,7 @@ final class EagerOperationBuilder implements OperationBuilder {
   @Override
   public Operation build() {
     try (Attributes given = attributes) {
-      long context = session.handle();
-      Words call = new Words().add(inputCount);
-      for (int i = 0; i < inputCount; i++) {
-        call.add(((EagerOperation) inputs[i].op()).handle(inputs[i].index()));
-      }
-      if (given != null) {
-        given.appendTo(call);
-      }
-      long[] outputs =
-          type.hasOneOutput()
-              ? new long[] {Native.eagerRunOne(context, type.id(), call.array(), call.size())}
-              : Native.eagerRun(context, type.id(), call.array(), call.size());
+      long[] outputs = functions == null ? runKernel(given) : runFunctions(functions);
       return new EagerOperation(session, type.name(), name, inputCount, outputs);
     } finally {
       Reference.reachabilityFence(inputs);
@@ -167,9 +159,51 @@ final class EagerOperationBuilder implements OperationBuilder {
   }
 
   @Override
+  public OperationBuilder setAttr(String name, ConcreteFunction value) {
+    attributes().set(name, FunctionLibrary.reference(value));
+    functions().add(value);
+    return this;
+  }
+
+  @Override
+  public OperationBuilder setAttr(String name, ConcreteFunction[] value) {
+    attributes().set(name, FunctionLibrary.references(value));
+    functions().addAll(List.of(value));
+    return this;
+  }
+
+  @Override
   public OperationBuilder setAttr(String name, AttrValue value) {
+    FunctionLibrary.namesIn(value)
+        .forEach(function -> functions().add(session.functions().attached(function)));
     attributes().set(name, value);
     return this;
+  }
+
+  private long[] runKernel(@Nullable Attributes given) {
+    long context = session.handle();
+    Words call = new Words().add(inputCount);
+    for (int i = 0; i < inputCount; i++) {
+      call.add(((EagerOperation) inputs[i].op()).handle(inputs[i].index()));
+    }
+    if (given != null) {
+      given.appendTo(call);
+    }
+    return type.hasOneOutput()
+        ? new long[] {Native.eagerRunOne(context, type.id(), call.array(), call.size())}
+        : Native.eagerRun(context, type.id(), call.array(), call.size());
+  }
+
+  private long[] runFunctions(List<ConcreteFunction> called) {
+    List<Output<?>> given = Arrays.asList(inputs).subList(0, inputCount);
+    return session.functions().run(type, given, attributes(), List.copyOf(called));
+  }
+
+  private List<ConcreteFunction> functions() {
+    if (functions == null) {
+      functions = new ArrayList<>();
+    }
+    return functions;
   }
 
   private Attributes attributes() {

@@ -21,6 +21,12 @@ public interface ExecutionEnvironment {
    */
   OperationBuilder opBuilder(String type, String name, Scope scope);
 
+  /**
+   * Makes a function, and those that it calls, known here by name. Calling a function or setting an
+   * attribute to it needs no such step.
+   */
+  void attachFunction(ConcreteFunction function);
+
   /** Returns whether ops of this type make sense here. */
   default boolean isOpEnabled(String opType) {
     return true;

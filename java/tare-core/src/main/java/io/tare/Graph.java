@@ -167,8 +167,8 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
   }
 
   /**
-   * Returns the nodes that compute {@code outputs} from {@code inputs}, with the nodes of both. Like
-   * the other subgraph queries, it follows control edges too.
+   * Returns the nodes that compute {@code outputs} from {@code inputs}, with the nodes of both.
+   * Like the other subgraph queries, it follows control edges too.
    */
   public Set<GraphOperation> completeSubgraph(Set<Operand<?>> inputs, Set<Operand<?>> outputs) {
     return new Subgraphs(this).between(inputs, outputs);

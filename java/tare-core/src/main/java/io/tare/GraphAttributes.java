@@ -11,6 +11,7 @@ import io.tare.proto.AttrValue;
 import io.tare.proto.AttrValue.ListValue;
 import io.tare.proto.AttrValue.ValueCase;
 import io.tare.proto.DataType;
+import io.tare.proto.NameAttrList;
 import io.tare.proto.TensorShapeProto;
 import org.tensorflow.ndarray.Shape;
 
@@ -103,6 +104,16 @@ final class GraphAttributes implements OperationAttributeInspector {
   }
 
   @Override
+  public ConcreteFunction getAttrFunction(String name) {
+    return function(one(name, ValueCase.FUNC).getFunc());
+  }
+
+  @Override
+  public ConcreteFunction[] getAttrFunctionList(String name) {
+    return list(name).getFuncList().stream().map(this::function).toArray(ConcreteFunction[]::new);
+  }
+
+  @Override
   public Tensor getAttrTensor(String name) {
     return tensors(name, false)[0];
   }
@@ -124,6 +135,16 @@ final class GraphAttributes implements OperationAttributeInspector {
 
   private ListValue list(String name) {
     return one(name, ValueCase.LIST).getList();
+  }
+
+  private ConcreteFunction function(NameAttrList reference) {
+    ConcreteFunction function = node.env().getFunction(reference.getName());
+    if (function == null) {
+      throw new TFInvalidArgumentException(
+          "node '%s' calls '%s', which the graph lacks"
+              .formatted(node.name(), reference.getName()));
+    }
+    return function;
   }
 
   private Tensor[] tensors(String name, boolean list) {

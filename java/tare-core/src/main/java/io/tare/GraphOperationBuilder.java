@@ -160,6 +160,20 @@ public final class GraphOperationBuilder implements OperationBuilder {
   }
 
   @Override
+  public OperationBuilder setAttr(String name, ConcreteFunction value) {
+    graph.attachFunction(value);
+    return setAttr(name, FunctionLibrary.reference(value));
+  }
+
+  @Override
+  public OperationBuilder setAttr(String name, ConcreteFunction[] value) {
+    for (ConcreteFunction function : value) {
+      graph.attachFunction(function);
+    }
+    return setAttr(name, FunctionLibrary.references(value));
+  }
+
+  @Override
   public OperationBuilder setAttr(String name, AttrValue value) {
     attributes.set(name, value);
     return this;

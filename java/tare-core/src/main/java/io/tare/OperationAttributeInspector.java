@@ -48,6 +48,12 @@ public interface OperationAttributeInspector {
   /** Returns a list of shapes. */
   Shape[] getAttrShapeList(String name);
 
+  /** Returns a function. */
+  ConcreteFunction getAttrFunction(String name);
+
+  /** Returns a list of functions. */
+  ConcreteFunction[] getAttrFunctionList(String name);
+
   /** Returns a tensor. */
   Tensor getAttrTensor(String name);
 

@@ -69,6 +69,12 @@ public interface OperationBuilder {
   /** Sets an attribute to a list of shapes. */
   OperationBuilder setAttr(String name, Shape[] value);
 
+  /** Sets an attribute to a function. */
+  OperationBuilder setAttr(String name, ConcreteFunction value);
+
+  /** Sets an attribute to a list of functions. */
+  OperationBuilder setAttr(String name, ConcreteFunction[] value);
+
   /** Sets an attribute to a value of any kind. */
   OperationBuilder setAttr(String name, AttrValue value);
 }

@@ -3,6 +3,7 @@ package io.tare;
 import io.tare.internal.Answer;
 import io.tare.internal.ValueType;
 import io.tare.proto.DataType;
+import io.tare.proto.OpDef;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -177,6 +178,25 @@ public class Signature {
     String method = methodName.isEmpty() ? "" : "\tMethod: \"" + methodName + "\"\n";
     String head = "Signature for \"" + key + "\":\n" + method;
     return head + describe("Inputs", inputs) + describe("Outputs", outputs);
+  }
+
+  /** The signature of a function in a graph's library. */
+  static Signature of(OpDef function) {
+    return new Signature(
+        function.getName(),
+        function.getDescription(),
+        side(function.getInputArgList()),
+        side(function.getOutputArgList()),
+        true);
+  }
+
+  private static Map<String, TensorDescription> side(List<OpDef.ArgDef> parameters) {
+    Map<String, TensorDescription> side = new LinkedHashMap<>();
+    for (OpDef.ArgDef parameter : parameters) {
+      String name = parameter.getName();
+      side.put(name, new TensorDescription(parameter.getType(), Shape.unknown(), name));
+    }
+    return side;
   }
 
   static Signature read(Answer answer) {

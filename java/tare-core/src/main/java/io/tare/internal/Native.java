@@ -2,6 +2,7 @@ package io.tare.internal;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -112,6 +113,29 @@ public final class Native {
 
   /** The words are the name, the device, the inputs, the control inputs and the attributes. */
   public static native int graphAdd(long graph, int op, long[] words, int count);
+
+  /** The words are a name, and the endpoints of the inputs and outputs. Returns a FunctionDef. */
+  public static native byte[] functionExtract(long graph, long[] words, int count);
+
+  /** The names in a graph's library, sorted. */
+  public static List<String> functionsOf(long graph) {
+    return new Answer(functionNames(graph)).texts();
+  }
+
+  private static native byte[] functionNames(long graph);
+
+  /** A serialized {@code FunctionDef}, or no bytes if there is none. */
+  public static native byte[] functionDefinition(long graph, byte[] name);
+
+  /**
+   * Readies an eager op that calls the functions of a {@code GraphDef}. The words are the inputs'
+   * data types, counted, and then the attributes.
+   */
+  public static native long functionPrepare(
+      long session, int op, byte[] library, long[] words, int count);
+
+  /** The words are the inputs' handles. Returns those of the outputs. */
+  public static native long[] functionCall(long prepared, long[] words, int count);
 
   public static native byte[] nodeName(long graph, int node);
 

@@ -10,7 +10,12 @@ import io.tare.types.TInt64;
 import io.tare.types.TUint16;
 import io.tare.types.TUint8;
 import java.nio.charset.StandardCharsets;
+import org.tensorflow.ndarray.FloatNdArray;
+import org.tensorflow.ndarray.buffer.DataBuffer;
+import org.tensorflow.ndarray.buffer.FloatDataBuffer;
+import org.tensorflow.ndarray.buffer.ShortDataBuffer;
 import org.tensorflow.ndarray.buffer.layout.DataLayouts;
+import org.tensorflow.ndarray.buffer.layout.FloatDataLayout;
 import org.tensorflow.ndarray.impl.dense.BooleanDenseNdArray;
 import org.tensorflow.ndarray.impl.dense.ByteDenseNdArray;
 import org.tensorflow.ndarray.impl.dense.DoubleDenseNdArray;
@@ -68,33 +73,40 @@ final class TypedTensors {
     }
   }
 
-  private static final class Float16Tensor extends FloatDenseNdArray
-      implements TFloat16, TypedTensor {
+  abstract static class HalfTensor extends FloatDenseNdArray implements TypedTensor {
     private final TensorMemory memory;
 
-    Float16Tensor(TensorMemory memory) {
-      super(DataLayouts.FLOAT16.applyTo(memory.uncheckedBytes().asShorts()), memory.shape());
+    HalfTensor(TensorMemory memory, FloatDataLayout<ShortDataBuffer> layout) {
+      super(new NativeHalves(memory.uncheckedBytes().asShorts(), layout), memory.shape());
       this.memory = memory;
     }
 
     @Override
     public TensorMemory memory() {
       return memory;
+    }
+
+    @Override
+    public FloatNdArray copyFrom(DataBuffer<Float> src) {
+      return src instanceof FloatDataBuffer floats ? copyFrom(floats) : super.copyFrom(src);
+    }
+
+    @Override
+    public FloatNdArray copyFrom(FloatDataBuffer src) {
+      ((NativeHalves) buffer()).fillFrom(src);
+      return this;
     }
   }
 
-  private static final class Bfloat16Tensor extends FloatDenseNdArray
-      implements TBfloat16, TypedTensor {
-    private final TensorMemory memory;
-
-    Bfloat16Tensor(TensorMemory memory) {
-      super(DataLayouts.BFLOAT16.applyTo(memory.uncheckedBytes().asShorts()), memory.shape());
-      this.memory = memory;
+  private static final class Float16Tensor extends HalfTensor implements TFloat16 {
+    Float16Tensor(TensorMemory memory) {
+      super(memory, DataLayouts.FLOAT16);
     }
+  }
 
-    @Override
-    public TensorMemory memory() {
-      return memory;
+  private static final class Bfloat16Tensor extends HalfTensor implements TBfloat16 {
+    Bfloat16Tensor(TensorMemory memory) {
+      super(memory, DataLayouts.BFLOAT16);
     }
   }
 
