@@ -1,5 +1,6 @@
 package io.tare.internal;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.JarURLConnection;
@@ -24,14 +25,10 @@ final class JarTree implements FileTree {
 
   /** Opens the tree that has {@code url} at the path {@code within}. */
   JarTree(URL url, String within) throws IOException {
-    if (!(url.openConnection() instanceof JarURLConnection connection)) {
-      throw new IOException("its handler doesn't give a JarURLConnection");
-    }
-    // A cached jar would be shared, and so could never be closed.
-    connection.setUseCaches(false);
-    jar = connection.getJarFile();
+    JarURLConnection connection = connect(url);
     String entry = Objects.requireNonNullElse(connection.getEntryName(), "");
     root = entry.substring(0, entry.length() - within.length()).replaceFirst("/$", "");
+    jar = openJar(connection);
   }
 
   @Override
@@ -47,7 +44,7 @@ final class JarTree implements FileTree {
   @Override
   public boolean isFolder() {
     JarEntry entry = root.isEmpty() ? null : jar.getJarEntry(root);
-    return entry == null || entry.isDirectory();
+    return entry == null ? !list("").isEmpty() : entry.isDirectory();
   }
 
   @Override
@@ -65,6 +62,24 @@ final class JarTree implements FileTree {
   @Override
   public void close() throws IOException {
     jar.close();
+  }
+
+  private static JarURLConnection connect(URL url) throws IOException {
+    if (!(url.openConnection() instanceof JarURLConnection connection)) {
+      throw new IOException("its handler doesn't give a JarURLConnection");
+    }
+    // A cached jar would be shared, and so could never be closed.
+    connection.setUseCaches(false);
+    return connection;
+  }
+
+  private static JarFile openJar(JarURLConnection connection) throws IOException {
+    try {
+      return connection.getJarFile();
+    } catch (FileNotFoundException noEntry) {
+      // A folder need not have an entry of its own.
+      return connect(new URL(connection.getURL(), "/")).getJarFile();
+    }
   }
 
   private JarEntry file(String path) throws NoSuchFileException {
