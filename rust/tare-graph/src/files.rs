@@ -1,7 +1,7 @@
-//! The files that a session's ops can read.
+//! The files that a session's ops can reach.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
@@ -13,6 +13,14 @@ use tare_core::{Buffer, Code, Error, Purse, Result, error};
 #[derive(Default)]
 pub struct Files {
     held: Mutex<HashMap<String, Arc<Buffer<u8>>>>,
+    allowed: Mutex<Vec<(PathBuf, Access)>>,
+}
+
+/// What may be done to a file. Whoever may write it may read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    Read,
+    Write,
 }
 
 impl Files {
@@ -22,6 +30,26 @@ impl Files {
 
     pub fn release_held(&self) {
         *self.held() = HashMap::new();
+    }
+
+    /// Lets imported nodes reach a file, or a folder and all that is under it.
+    pub fn allow(&self, path: &Path, access: Access) -> Result<()> {
+        let real =
+            real_path(path).map_err(|cause| unreadable(&path.display().to_string(), cause))?;
+        let mut allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
+        allowed.retain(|(known, granted)| *known != real || *granted > access);
+        allowed.push((real, access));
+        Ok(())
+    }
+
+    /// Whether the file is a held one that is only to be read, or lies where that was allowed.
+    pub fn allows(&self, path: &str, access: Access) -> bool {
+        if access == Access::Read && self.held().contains_key(path) {
+            return true;
+        }
+        let Ok(real) = real_path(Path::new(path)) else { return false };
+        let allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
+        allowed.iter().any(|(root, granted)| *granted >= access && real.starts_with(root))
     }
 
     /// The contents of a file. `purse` pays unless they are held already.
@@ -53,6 +81,21 @@ pub fn read_file(path: &Path, purse: &Purse) -> Result<Buffer<u8>> {
     Ok(contents)
 }
 
+/// The path with its links and `..` resolved. Its last parts need not exist yet.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok());
+    let existing = existing.ok_or(io::ErrorKind::NotFound)?;
+    let mut real = existing.canonicalize()?;
+    for part in path.components().skip(existing.components().count()) {
+        let std::path::Component::Normal(name) = part else {
+            return Err(io::ErrorKind::NotFound.into());
+        };
+        real.push(name);
+    }
+    Ok(real)
+}
+
 /// Opens a regular file, and gives its size. Anything else is refused: a pipe would wait for ever.
 pub fn open_file(path: &Path) -> io::Result<(fs::File, u64)> {
     if !path.metadata()?.is_file() {
@@ -71,4 +114,15 @@ pub fn unreadable(name: &str, cause: io::Error) -> Error {
         _ => Code::FailedPrecondition,
     };
     Error::new(code, format!("can't read {name}: {cause}"))
+}
+
+pub fn unwritable(path: &Path, cause: io::Error) -> Error {
+    use io::ErrorKind::*;
+    let code = match cause.kind() {
+        NotFound => Code::NotFound,
+        PermissionDenied | ReadOnlyFilesystem => Code::PermissionDenied,
+        StorageFull | QuotaExceeded | FileTooLarge => Code::ResourceExhausted,
+        _ => Code::FailedPrecondition,
+    };
+    Error::new(code, format!("can't write {}: {cause}", path.display()))
 }

@@ -104,6 +104,11 @@ impl Graph {
         Ok(())
     }
 
+    /// Adds a function of another graph, which goes on paying for it, unless its name is taken.
+    pub fn share_function(&mut self, function: &Arc<Function>) {
+        self.functions.entry(function.name.clone()).or_insert_with(|| function.clone());
+    }
+
     pub fn has_function(&self, name: &str) -> bool {
         self.functions.contains_key(name)
     }

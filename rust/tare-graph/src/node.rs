@@ -47,13 +47,15 @@ pub struct Node {
     pub attrs: Attrs,
     /// Kept to be written back. It has no effect on where the node runs.
     pub device: Box<str>,
+    /// Whether it was read from a definition, and so may not reach every file as the program can.
+    pub is_imported: bool,
 }
 
 impl Node {
     /// A node with no inputs yet.
     pub fn new(name: impl Into<Arc<str>>, op: NodeOp, attrs: Attrs) -> Self {
         let (inputs, control, device) = Default::default();
-        Self { name: name.into(), op, inputs, control, attrs, device }
+        Self { name: name.into(), op, inputs, control, attrs, device, is_imported: false }
     }
 
     pub fn op_name(&self) -> &str {

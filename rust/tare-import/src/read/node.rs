@@ -64,6 +64,7 @@ impl Reader {
         let declared = if let NodeOp::Known(op) = node.op { op.def().attrs } else { &[] };
         node.attrs = self.attrs(&proto.attr, declared).map_err(|error| node.blame(error))?;
         node.device = proto.device.as_str().into();
+        node.is_imported = true;
         Ok(node)
     }
 }
