@@ -30,12 +30,13 @@ val gemmBenchmark by tasks.registering(Exec::class) {
     commandLine(Cargo.executable(), "bench", "--package", "tare-cpu", "--bench", "gemm", "--features", "peer")
 }
 
+val exampleGraph = "examples/ner-service/src/main/resources/model/graph.pb"
+val graph = providers.gradleProperty("benchmark.graph").getOrElse(exampleGraph)
+
 val nerBenchmark by tasks.registering(JavaExec::class) {
     group = "benchmark"
     description = "Measures the NER service on Tare and on TensorFlow Java."
     mustRunAfter(gemmBenchmark)
-    val exampleGraph = "examples/ner-service/src/main/resources/model/graph.pb"
-    val graph = providers.gradleProperty("benchmark.graph").getOrElse(exampleGraph)
     val seconds = providers.gradleProperty("benchmark.seconds").getOrElse("8")
     val peerClasspath = files(compilePeer.flatMap { it.destinationDirectory }, peer)
     inputs.files(peerClasspath)
@@ -45,8 +46,19 @@ val nerBenchmark by tasks.registering(JavaExec::class) {
     argumentProviders.add(CommandLineArgumentProvider { listOf(graph, seconds, peerClasspath.asPath) })
 }
 
+val memoryBenchmark by tasks.registering(JavaExec::class) {
+    group = "benchmark"
+    description = "Measures leak tracing, closing on many threads, and Tare's own collections."
+    mustRunAfter(nerBenchmark)
+    workingDir(layout.settingsDirectory)
+    classpath = sourceSets.main.get().runtimeClasspath
+    mainClass = "io.tare.benchmarks.MemoryCosts"
+    jvmArgs("-Xmx1g", "-XX:+UseG1GC")
+    args(graph)
+}
+
 tasks.register("benchmark") {
     group = "benchmark"
     description = "Compares Tare with its peers."
-    dependsOn(gemmBenchmark, nerBenchmark)
+    dependsOn(gemmBenchmark, nerBenchmark, memoryBenchmark)
 }

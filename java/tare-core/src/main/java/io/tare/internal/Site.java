@@ -24,7 +24,7 @@ public final class Site {
   private static final String ROOT =
       Site.class.getName().substring(0, Site.class.getName().lastIndexOf("internal."));
 
-  private static final String[] PLATFORM = {"java.", "jdk.", "sun.", "org.tensorflow.ndarray."};
+  private static final String[] PLATFORM = {"java.", "jdk.", "sun.", "org.junit.", "org.tensorflow.ndarray."};
   private static final Map<String, Boolean> IS_TARE = new ConcurrentHashMap<>();
   private static final Map<List<StackTraceElement>, Site> SHARED = new ConcurrentHashMap<>();
 
@@ -96,11 +96,18 @@ public final class Site {
     List<StackTraceElement> frames = new ArrayList<>(FRAMES);
     while (frames.size() < FRAMES && stack.hasNext()) {
       StackTraceElement frame = stack.next();
+      if (isTestRunner(frame.getClassName())) {
+        break;
+      }
       if (isProgram(frame.getClassName())) {
         frames.add(frame);
       }
     }
     return frames;
+  }
+
+  private static boolean isTestRunner(String className) {
+    return className.startsWith("org.junit.platform.");
   }
 
   private static boolean isProgram(String className) {
@@ -137,6 +144,7 @@ public final class Site {
       return WALKER.walk(
           stack ->
               stack
+                  .takeWhile(frame -> !isTestRunner(frame.getClassName()))
                   .filter(frame -> isProgram(frame.getClassName()))
                   .limit(FRAMES)
                   .map(StackWalker.StackFrame::toStackTraceElement)

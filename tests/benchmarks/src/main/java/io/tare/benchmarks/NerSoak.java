@@ -83,7 +83,7 @@ public final class NerSoak {
   }
 
   /** Tags a random sentence, and returns the score of the best tagging. */
-  private static float request(Session session, Random random) {
+  static float request(Session session, Random random) {
     int length = random.nextInt(SHORTEST_SENTENCE, LONGEST_SENTENCE + 1);
     Shape perWord = Shape.of(1, length);
     Shape perCharacter = perWord.append(LONGEST_WORD);

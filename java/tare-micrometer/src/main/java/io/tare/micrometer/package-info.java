@@ -1,0 +1,2 @@
+/** Tare's native memory as Micrometer meters. */
+package io.tare.micrometer;
