@@ -9,6 +9,13 @@ description = "Runs TensorFlow models on the JVM, and accounts for every native 
 dependencies {
     api(libs.ndarray)
     api(libs.protobuf.java)
+    testImplementation(project(":tare-junit"))
+    testImplementation(libs.spring.boot.loader)
+}
+
+tasks.withType<Test>().configureEach {
+    systemProperty("tare.junit.ledger", true)
+    inputs.dir("../../tests/models").withPathSensitivity(PathSensitivity.RELATIVE)
 }
 
 tasks.jar {
