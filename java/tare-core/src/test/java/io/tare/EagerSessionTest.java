@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tare.junit.DetectLeaks;
 import io.tare.memory.NativeMemory;
 import io.tare.op.Ops;
 import io.tare.proto.DataType;
@@ -14,10 +15,9 @@ import io.tare.types.TFloat32;
 import io.tare.types.TInt32;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.tensorflow.ndarray.Shape;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 final class EagerSessionTest {
   @Test
   void opsRunAtOnceWithTheirAttributesAndLists() {
@@ -111,7 +111,7 @@ final class EagerSessionTest {
       for (int i = 0; i < 5000; i++) {
         count = tf.math.add(count, tf.constant(1));
       }
-      LedgerCheck.collectUntil(() -> NativeMemory.stats().liveTensors() <= before + 10);
+      Garbage.collectUntil(() -> NativeMemory.stats().liveTensors() <= before + 10);
       assertEquals(5000, count.asTensor().getInt());
     }
   }

@@ -98,7 +98,7 @@ final class ForgottenObjectsTest {
     FloatNdArray view = TFloat32.vectorOf(1, 2).slice(Indices.flip());
     TInt32 eager = Ops.create(EagerSession.create()).constant(3).asTensor();
     TFloat32 output = (TFloat32) new Increment().run(TFloat32.scalarOf(4)).get(0);
-    LedgerCheck.collectUntil(() -> NativeMemory.stats().reclaimedLeaks() >= 3);
+    Garbage.collectUntil(() -> NativeMemory.stats().reclaimedLeaks() >= 3);
     assertEquals(2, view.getFloat(0));
     assertEquals(3, eager.getInt());
     assertEquals(5, output.getFloat());

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.google.protobuf.TextFormat;
+import io.tare.junit.DetectLeaks;
 import io.tare.op.Ops;
 import io.tare.proto.AttrValue;
 import io.tare.proto.DataType;
@@ -20,11 +21,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.StdArrays;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 final class GraphTest {
   @Test
   void anExportImportsUnderAPrefixAndRuns() {

@@ -3,6 +3,7 @@ package io.tare;
 import static io.tare.Failures.assertClosed;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import io.tare.junit.DetectLeaks;
 import io.tare.op.Ops;
 import io.tare.types.TFloat32;
 import io.tare.types.TInt32;
@@ -16,11 +17,10 @@ import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.tensorflow.ndarray.StdArrays;
 
 /** One thread closes something while others use it: each use is right, or throws. */
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 final class RaceTest {
   private static final int ROUNDS = 20;
   private static final int THREADS = 3;

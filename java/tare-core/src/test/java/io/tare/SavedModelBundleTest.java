@@ -15,6 +15,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.tare.exceptions.TFFailedPreconditionException;
 import io.tare.exceptions.TFResourceExhaustedException;
 import io.tare.exceptions.TensorFlowException;
+import io.tare.junit.DetectLeaks;
 import io.tare.memory.NativeMemory;
 import io.tare.model.ModelMemory;
 import io.tare.op.Ops;
@@ -31,14 +32,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.StdArrays;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 class SavedModelBundleTest {
   @TempDir Path folder;
 
@@ -194,8 +194,8 @@ class SavedModelBundleTest {
     Thread.sleep(100);
     assertArrayEquals(new float[] {3}, Models.apply(kept.get(1), 1));
     kept.clear();
-    LedgerCheck.collectUntil(() -> NativeMemory.stats().liveBytes() == 0);
-    LedgerCheck.collectUntil(() -> NativeMemory.stats().reclaimedLeaks() > 0);
+    Garbage.collectUntil(() -> NativeMemory.stats().liveBytes() == 0);
+    Garbage.collectUntil(() -> NativeMemory.stats().reclaimedLeaks() > 0);
     Thread.sleep(500);
     assertEquals(1, NativeMemory.stats().reclaimedLeaks());
     assertEquals("serving_default", signature.key());

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.google.protobuf.TextFormat;
 import io.tare.exceptions.TensorFlowException;
+import io.tare.junit.DetectLeaks;
 import io.tare.proto.ConfigProto;
 import io.tare.proto.DataType;
 import io.tare.proto.GraphDef;
@@ -18,10 +19,9 @@ import io.tare.types.TInt32;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.tensorflow.ndarray.Shape;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 final class SessionTest {
   private static final String LOOP_WHILE_FED_TRUE =
       """

@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tare.exceptions.TensorFlowException;
+import io.tare.junit.DetectLeaks;
 import io.tare.memory.NativeMemory;
 import io.tare.model.SharedModels;
 import java.io.IOException;
@@ -21,10 +22,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 class SharedModelsTest {
   private static final Path COUNTER = Models.path("v2_counter");
 
@@ -107,7 +107,7 @@ class SharedModelsTest {
     }
     assertArrayEquals(new float[] {2}, Models.apply(kept.get(1), 0));
     kept.clear();
-    LedgerCheck.collectUntil(
+    Garbage.collectUntil(
         () -> NativeMemory.stats().liveBytes() == 0 && NativeMemory.stats().reclaimedLeaks() == 1);
   }
 }

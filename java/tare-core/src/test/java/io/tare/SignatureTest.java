@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
+import io.tare.junit.DetectLeaks;
 import io.tare.op.Ops;
 import io.tare.op.core.Placeholder;
 import io.tare.proto.DataType;
@@ -16,10 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.tensorflow.ndarray.Shape;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 class SignatureTest {
   /** Gives {@code a - b} and {@code -a}, and has an input that neither needs. */
   private static Signature arithmetic(Graph graph) {

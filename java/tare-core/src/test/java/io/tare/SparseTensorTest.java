@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tare.junit.DetectLeaks;
 import io.tare.model.ModelInfo;
 import io.tare.proto.MetaGraphDef;
 import io.tare.proto.SavedModel;
@@ -31,13 +32,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.StdArrays;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 class SparseTensorTest {
   private static TInt64 indices() {
     return TInt64.tensorOf(StdArrays.ndCopyOf(new long[][] {{0, 1}, {1, 2}}));

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.tare.exceptions.TFResourceExhaustedException;
+import io.tare.junit.DetectLeaks;
 import io.tare.proto.DataType;
 import io.tare.types.TBfloat16;
 import io.tare.types.TBool;
@@ -31,7 +32,6 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.tensorflow.ndarray.FloatNdArray;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.StdArrays;
@@ -41,7 +41,7 @@ import org.tensorflow.ndarray.buffer.DataStorageVisitor;
 import org.tensorflow.ndarray.buffer.FloatDataBuffer;
 import org.tensorflow.ndarray.index.Indices;
 
-@ExtendWith(LedgerCheck.class)
+@DetectLeaks
 final class TensorTest {
   @Test
   void everyNumericTypeKeepsItsValuesAndWidth() {

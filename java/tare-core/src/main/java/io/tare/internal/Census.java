@@ -53,7 +53,8 @@ public final class Census {
     Map<Origin, long[]> totals = new HashMap<>();
     for (Claim claim : open) {
       if (claim.kind.mustBeClosed) {
-        long[] total = totals.computeIfAbsent(new Origin(claim.kind, line(claim)), k -> new long[2]);
+        long[] total =
+            totals.computeIfAbsent(new Origin(claim.kind, line(claim)), k -> new long[2]);
         total[0]++;
         total[1] += claim.measure();
       }

@@ -42,9 +42,9 @@ public final class Events {
     while (system.getParent() != null) {
       system = system.getParent();
     }
-    Thread[] threads = new Thread[64];
-    for (int i = system.enumerate(threads, false) - 1; i >= 0; i--) {
-      if (threads[i].getName().equals("JFR Recorder Thread")) {
+    Thread[] threads = new Thread[2 * system.activeCount()];
+    for (int i = system.enumerate(threads) - 1; i >= 0; i--) {
+      if (threads[i].getName().equals("JFR Periodic Tasks")) {
         return true;
       }
     }

@@ -54,7 +54,8 @@ public final class Growth {
   synchronized List<GrowingGraph> findings(Claim graph) {
     return spurts.entrySet().stream()
         .filter(line -> line.getValue() >= SPURTS_TO_REPORT)
-        .map(line -> new GrowingGraph(graph.name(), line.getKey(), line.getValue(), graph.measure()))
+        .map(
+            line -> new GrowingGraph(graph.name(), line.getKey(), line.getValue(), graph.measure()))
         .toList();
   }
 

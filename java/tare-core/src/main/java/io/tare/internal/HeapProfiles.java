@@ -32,6 +32,7 @@ public final class HeapProfiles {
     }
     String deleted = "/.*" + Pattern.quote(NativeLibrary.FILE_NAME + " (deleted)");
     String text = new String(Files.readAllBytes(profile), UTF_8);
-    Files.writeString(profile, text.replaceAll(deleted, Matcher.quoteReplacement(library.toString())));
+    Files.writeString(
+        profile, text.replaceAll(deleted, Matcher.quoteReplacement(library.toString())));
   }
 }

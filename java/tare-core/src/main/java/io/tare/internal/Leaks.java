@@ -127,7 +127,9 @@ public final class Leaks {
       for (Tally tally : lines.values()) {
         if (tally.site != null && tally.isDue()) {
           String others =
-              untraced != null && untraced.count > untraced.warnedCount ? untraced.takeNews() : null;
+              untraced != null && untraced.count > untraced.warnedCount
+                  ? untraced.takeNews()
+                  : null;
           warnings.add(warning(tally.takeNews(), tally.site, others));
         }
         isLineWarnedOf |= tally.site != null && System.nanoTime() - tally.nextWarning < 0;
@@ -142,7 +144,11 @@ public final class Leaks {
   private static String warning(String leaked, Site site, @Nullable String untraced) {
     return "Tare freed %s dropped without close(), made at %s.%s Use try-with-resources or a"
             .formatted(
-                leaked, site.line(), untraced == null ? "" : " It also freed " + untraced + " whose lines were not sampled.")
+                leaked,
+                site.line(),
+                untraced == null
+                    ? ""
+                    : " It also freed " + untraced + " whose lines were not sampled.")
         + " TensorScope: until a garbage collection, such memory counts against tare.memory.limit."
         + site.callers("\t");
   }

@@ -67,11 +67,11 @@ public final class Profiles {
   }
 
   private static RunProfile.Value value(Answer answer) {
-          String node = answer.text();
-          int output = (int) answer.number();
-          long bytes = answer.number();
-          ValueType type = answer.valueType();
-          return new RunProfile.Value(node, output, type.dataType(), type.shape(), bytes);
+    String node = answer.text();
+    int output = (int) answer.number();
+    long bytes = answer.number();
+    ValueType type = answer.valueType();
+    return new RunProfile.Value(node, output, type.dataType(), type.shape(), bytes);
   }
 
   private static NodeExecStats.Builder timings(RunProfile.Node node, long startNanos) {

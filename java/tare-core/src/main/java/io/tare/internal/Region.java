@@ -36,6 +36,10 @@ public final class Region {
   private volatile long finalPeak;
 
   private Region(@Nullable String name, long limit, boolean isMeter) {
+    this(name, limit, isMeter, currentHandle());
+  }
+
+  private Region(@Nullable String name, long limit, boolean isMeter, long payer) {
     NativeLibrary.require();
     this.parent = current();
     this.depth = parent == null ? 0 : parent.depth + 1;
@@ -45,7 +49,7 @@ public final class Region {
     }
     this.isMeter = isMeter;
     byte[] bytes = name == null ? null : name.getBytes(UTF_8);
-    long handle = Native.scopeCreate(handleOf(parent), bytes, limit, isMeter);
+    long handle = Native.scopeCreate(payer, bytes, limit, isMeter);
     this.claim = Claim.open(this, Claim.Kind.SCOPE, handle, 0, name);
     CURRENT.set(this);
   }
@@ -54,6 +58,18 @@ public final class Region {
   public static Region open(@Nullable String name, long limit) {
     String subject = name == null ? null : String.join(Wording.plain(name), "scope '", "'");
     return new Region(subject, limit, false);
+  }
+
+  /** Opens a scope whose account is inside that of a native scope, such as a run's. */
+  static Region openUnder(long payer, String name) {
+    return new Region(name, Limits.NONE, false, payer);
+  }
+
+  /** Puts this thread in a region, or in none, and returns the one that it was in. */
+  static @Nullable Region swapCurrent(@Nullable Region region) {
+    Region before = CURRENT.get();
+    CURRENT.set(region);
+    return before;
   }
 
   public static Region openMeter() {
@@ -132,7 +148,9 @@ public final class Region {
     end();
   }
 
-  /** Ends the regions that this thread opened inside this one. Returns whether it is in this one. */
+  /**
+   * Ends the regions that this thread opened inside this one. Returns whether it is in this one.
+   */
   private boolean closeThoseInside() {
     Region inner = CURRENT.get();
     if (inner == null || !inner.isWithin(this)) {

@@ -100,9 +100,9 @@ final class Settings {
       return left;
     }
     Log.warn(
-            ("The heap may take %d MiB of the %d MiB that this process can have. Tare will use up"
-                    + " to %d MiB, so together they can exceed it. Lower -Xmx, or set %s.")
-                .formatted(heap >> 20, total >> 20, (total / 4) >> 20, LIMIT));
+        ("The heap may take %d MiB of the %d MiB that this process can have. Tare will use up"
+                + " to %d MiB, so together they can exceed it. Lower -Xmx, or set %s.")
+            .formatted(heap >> 20, total >> 20, (total / 4) >> 20, LIMIT));
     return total / 4;
   }
 

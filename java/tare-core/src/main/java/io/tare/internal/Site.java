@@ -24,7 +24,9 @@ public final class Site {
   private static final String ROOT =
       Site.class.getName().substring(0, Site.class.getName().lastIndexOf("internal."));
 
-  private static final String[] PLATFORM = {"java.", "jdk.", "sun.", "org.junit.", "org.tensorflow.ndarray."};
+  private static final String[] PLATFORM = {
+    "java.", "jdk.", "sun.", "org.junit.", "org.tensorflow.ndarray."
+  };
   private static final Map<String, Boolean> IS_TARE = new ConcurrentHashMap<>();
   private static final Map<List<StackTraceElement>, Site> SHARED = new ConcurrentHashMap<>();
 

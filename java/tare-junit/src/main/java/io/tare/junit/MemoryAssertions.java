@@ -91,7 +91,8 @@ public final class MemoryAssertions {
     if (end.unclosed.size() > halfway.unclosed.size()) {
       faults.add(
           "the unclosed objects went from %d to %d:%s"
-              .formatted(halfway.unclosed.size(), end.unclosed.size(), Findings.list(end.unclosed)));
+              .formatted(
+                  halfway.unclosed.size(), end.unclosed.size(), Findings.list(end.unclosed)));
     }
     faults.addAll(watch.own.growingGraphs());
     long rise = end.liveBytes - halfway.liveBytes;

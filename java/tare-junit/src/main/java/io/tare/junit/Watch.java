@@ -54,7 +54,8 @@ final class Watch {
       watch = watch.parent;
     }
     boolean isInherited = !tie.thread.equals(Thread.currentThread());
-    boolean staysOnItsThread = watch != null && (watch.span == Span.CLASS || watch.span == Span.EXEMPT);
+    boolean staysOnItsThread =
+        watch != null && (watch.span == Span.CLASS || watch.span == Span.EXEMPT);
     return isInherited && staysOnItsThread ? null : watch;
   }
 

@@ -86,7 +86,8 @@ final class LeakDetectorTest {
   void fixturesLiveForTheirClassAndAreCheckedAfterIt() {
     Map<String, String> failures = launch(Map.of(), Fixtures.class, Closed.class);
     assertEquals(Set.of("LeakDetectorTest$Fixtures"), failures.keySet());
-    assertMentions(failures.get("LeakDetectorTest$Fixtures"), "left 2 objects", "int32[1]", "int32[2]");
+    assertMentions(
+        failures.get("LeakDetectorTest$Fixtures"), "left 2 objects", "int32[1]", "int32[2]");
   }
 
   @DetectLeaks
@@ -189,7 +190,8 @@ final class LeakDetectorTest {
   @Test
   void itCanBeSwitchedOnForEveryTest() {
     assertEquals(Set.of(), launch(Map.of(), Unmarked.class).keySet());
-    Map<String, String> everywhere = Map.of("junit.jupiter.extensions.autodetection.enabled", "true");
+    Map<String, String> everywhere =
+        Map.of("junit.jupiter.extensions.autodetection.enabled", "true");
     assertEquals(Set.of("leaky()"), launch(everywhere, Unmarked.class).keySet());
   }
 

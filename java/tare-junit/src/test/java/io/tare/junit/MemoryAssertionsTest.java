@@ -62,7 +62,8 @@ final class MemoryAssertionsTest {
       List<Object> values = new ArrayList<>();
       assertStaysFlat(20, () -> tf.constant(new int[256]));
       assertFails(
-          () -> assertStaysFlat(20, () -> values.add(tf.constant(new int[256]))), "rose by 10.0 KiB");
+          () -> assertStaysFlat(20, () -> values.add(tf.constant(new int[256]))),
+          "rose by 10.0 KiB");
     }
   }
 

@@ -53,7 +53,8 @@ final class NativeMemoryMetricsTest {
     int before = registry.getMeters().size();
     try (SavedModelBundle next = load("it's")) {
       load("it's").close();
-      List<Gauge> used = List.copyOf(registry.get("tare.model.memory.used").tag("model", "it's").gauges());
+      List<Gauge> used =
+          List.copyOf(registry.get("tare.model.memory.used").tag("model", "it's").gauges());
       assertEquals(next.memory().totalBytes(), used.stream().mapToDouble(Gauge::value).sum());
     }
     assertEquals(before, registry.getMeters().size());
@@ -62,7 +63,8 @@ final class NativeMemoryMetricsTest {
   @Test
   void theModelTagHasABoundedNumberOfValues() {
     int most = NativeMemoryMetrics.MOST_MODELS;
-    List<SavedModelBundle> models = IntStream.range(0, most + 3).mapToObj(i -> load("m" + i)).toList();
+    List<SavedModelBundle> models =
+        IntStream.range(0, most + 3).mapToObj(i -> load("m" + i)).toList();
     assertEquals(most, registry.find("tare.model.memory.peak").gauges().size());
     models.subList(0, most).forEach(SavedModelBundle::close);
     assertEquals(3, registry.find("tare.model.memory.peak").gauges().size());

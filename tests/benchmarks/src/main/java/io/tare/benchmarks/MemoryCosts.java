@@ -44,7 +44,8 @@ public final class MemoryCosts {
   }
 
   private static void tracing(Path nerGraph) throws Exception {
-    System.out.printf("%-28s %10s %10s %10s%n", "microseconds, by tracing", "off", "sampled", "all");
+    System.out.printf(
+        "%-28s %10s %10s %10s%n", "microseconds, by tracing", "off", "sampled", "all");
     try (Graph graph = new Graph();
         Session session = new Session(graph);
         TFloat32 one = TFloat32.scalarOf(1)) {
@@ -53,7 +54,8 @@ public final class MemoryCosts {
       Operand<TFloat32> x = tf.placeholder(TFloat32.class);
       Operand<TFloat32> y = tf.math.neg(x);
       compare("create and close a tensor", 1, MemoryCosts::createAndClose);
-      compare("a scope with one tensor", 1, () -> TensorScope.tidy(() -> TFloat32.scalarOf(1).rank()));
+      compare(
+          "a scope with one tensor", 1, () -> TensorScope.tidy(() -> TFloat32.scalarOf(1).rank()));
       compare("an eager op", OPS_A_SESSION, MemoryCosts::eagerOps);
       compare("a run of one node", 1, () -> session.runner().feed(x, one).fetch(y).run().close());
       compare("a request of NerSoak", 1, () -> NerSoak.request(session, new Random(0)));
@@ -72,7 +74,8 @@ public final class MemoryCosts {
     }
     NativeMemory.setTracing(Tracing.SAMPLED);
     System.out.printf(
-        "%-28s %10.3f %10.3f %10.3f%n", label, median(micros[0]), median(micros[1]), median(micros[2]));
+        "%-28s %10.3f %10.3f %10.3f%n",
+        label, median(micros[0]), median(micros[1]), median(micros[2]));
   }
 
   private static void scaling() throws Exception {
@@ -86,7 +89,8 @@ public final class MemoryCosts {
         for (int round = 0; round < ROUNDS; round++) {
           long start = System.nanoTime();
           long made = 0;
-          for (Future<Long> done : pool.invokeAll(Stream.generate(() -> turn).limit(threads).toList())) {
+          for (Future<Long> done :
+              pool.invokeAll(Stream.generate(() -> turn).limit(threads).toList())) {
             made += done.get();
           }
           rates[round] = made * 1e3 / (System.nanoTime() - start);
@@ -101,7 +105,8 @@ public final class MemoryCosts {
 
   /** A collection takes as long as the heap is full, so the heap is filled step by step. */
   private static void pauses() {
-    System.out.printf("%nforgetting 2 GiB%n%-16s %12s %12s%n", "heap objects", "collections", "mean ms");
+    System.out.printf(
+        "%nforgetting 2 GiB%n%-16s %12s %12s%n", "heap objects", "collections", "mean ms");
     List<long[]> ballast = new ArrayList<>();
     for (int objects : new int[] {0, 1_000_000, 5_000_000}) {
       while (ballast.size() < objects) {

@@ -1,0 +1,141 @@
+package io.tare;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.tare.junit.DetectLeaks;
+import io.tare.memory.NativeMemory;
+import io.tare.op.Ops;
+import io.tare.op.core.Placeholder;
+import io.tare.types.TBfloat16;
+import io.tare.types.TBool;
+import io.tare.types.TFloat16;
+import io.tare.types.TFloat32;
+import io.tare.types.TString;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.FloatBuffer;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.tensorflow.ndarray.FloatNdArray;
+import org.tensorflow.ndarray.NdArrays;
+import org.tensorflow.ndarray.Shape;
+import org.tensorflow.ndarray.StdArrays;
+import org.tensorflow.ndarray.buffer.DataBuffers;
+import org.tensorflow.ndarray.buffer.FloatDataBuffer;
+import org.tensorflow.ndarray.buffer.ShortDataBuffer;
+import org.tensorflow.ndarray.buffer.layout.DataLayouts;
+import org.tensorflow.ndarray.buffer.layout.FloatDataLayout;
+
+/** Data on its way into and out of tensors. */
+@DetectLeaks
+final class CopiesTest {
+  @Test
+  void stringsOutliveTheTensorsAndSessionsThatSharedThemAndAreFreedOnce() {
+    String payload = "é".repeat(50_000);
+    for (int round = 0; round < 50; round++) {
+      long before = NativeMemory.stats().liveBytes();
+      Result result;
+      try (Graph graph = new Graph();
+          Session session = new Session(graph);
+          TString input = TString.vectorOf(payload, "", "short")) {
+        Ops tf = Ops.create(graph);
+        Operand<TString> fed = tf.placeholder(TString.class);
+        result =
+            session
+                .runner()
+                .feed(fed, input)
+                .fetch(fed)
+                .fetch(tf.identity(fed))
+                .fetch(tf.reshape(tf.constantOf(input), tf.array(3)))
+                .run();
+      }
+      for (int i = 0; i < result.size(); i++) {
+        assertTrue(NativeMemory.stats().liveBytes() >= 100_000);
+        try (TString output = (TString) result.get(i)) {
+          assertEquals(payload, output.getObject(0));
+          assertEquals("short", output.getObject(2));
+        }
+      }
+      result.close();
+      assertTrue(NativeMemory.stats().liveBytes() <= before);
+    }
+  }
+
+  @Test
+  void aSliceOfAnNioBufferIsFedFromItsOwnStartAndIsLeftAsItWas() {
+    ByteBuffer bytes = ByteBuffer.allocateDirect(20).order(ByteOrder.nativeOrder());
+    for (FloatBuffer whole : List.of(FloatBuffer.allocate(5), bytes.asFloatBuffer())) {
+      whole.put(new float[] {1, 2, 3, 4, 5}).position(2);
+      FloatBuffer rest = whole.slice();
+      try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(2), DataBuffers.of(rest))) {
+        assertArrayEquals(new float[] {3, 4}, StdArrays.array1dCopyOf(tensor));
+      }
+      assertEquals(0, rest.position());
+    }
+  }
+
+  @Test
+  void aTensorGetsWhatTheDataBufferShowsWhateverTheNioBuffersPosition() {
+    ByteBuffer bytes = ByteBuffer.allocateDirect(20).order(ByteOrder.nativeOrder());
+    for (FloatBuffer whole : List.of(FloatBuffer.allocate(5), bytes.asFloatBuffer())) {
+      whole.put(new float[] {1, 2, 3, 4, 5}).position(2);
+      FloatDataBuffer data = DataBuffers.of(whole);
+      try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(2), data)) {
+        assertArrayEquals(
+            new float[] {data.getFloat(0), data.getFloat(1)}, StdArrays.array1dCopyOf(tensor));
+      }
+      assertEquals(2, whole.position());
+    }
+  }
+
+  @Test
+  void anEmptyResultCanBeCopiedOutInEveryWay() {
+    try (Graph graph = new Graph();
+        Session session = new Session(graph);
+        TBool none = TBool.vectorOf(false, false)) {
+      Ops tf = Ops.create(graph);
+      Operand<TBool> found = tf.placeholder(TBool.class, Placeholder.shape(Shape.of(-1)));
+      Operand<TFloat32> boxes = tf.booleanMask(tf.constant(new float[2][4]), found);
+      try (TFloat32 empty =
+          (TFloat32) session.runner().feed(found, none).fetch(boxes).run().get(0)) {
+        assertEquals(Shape.of(0, 4), empty.shape());
+        assertEquals(0, StdArrays.array2dCopyOf(empty).length);
+        assertEquals(0, empty.asRawTensor().data().size());
+        empty.copyTo(DataBuffers.of(FloatBuffer.allocate(0)));
+        empty.copyTo(DataBuffers.of(new float[0], false, false));
+        empty.copyTo(NdArrays.ofFloats(empty.shape()));
+        empty.asRawTensor().data().read(new byte[0]);
+      }
+    }
+  }
+
+  @Test
+  void halfTensorsCopyAcrossBlocksAsTheyWouldOneValueAtATime() {
+    float[] values = new float[10_001];
+    Random random = new Random(1);
+    for (int i = 0; i < values.length; i++) {
+      values[i] = Float.intBitsToFloat(random.nextInt());
+    }
+    try (TFloat16 half = TFloat16.vectorOf(values);
+        TBfloat16 brain = TBfloat16.tensorOf(NdArrays.vectorOf(values));
+        TFloat16 copy = TFloat16.tensorOf(half)) {
+      assertHolds(half, values, DataLayouts.FLOAT16);
+      assertHolds(copy, values, DataLayouts.FLOAT16);
+      assertHolds(brain, values, DataLayouts.BFLOAT16);
+      assertThrows(BufferUnderflowException.class, () -> half.copyFrom(DataBuffers.ofFloats(3)));
+    }
+  }
+
+  private static void assertHolds(
+      FloatNdArray tensor, float[] values, FloatDataLayout<ShortDataBuffer> layout) {
+    float[] expected = new float[values.length];
+    layout.applyTo(DataBuffers.ofShorts(values.length)).write(values).read(expected);
+    assertArrayEquals(expected, StdArrays.array1dCopyOf(tensor));
+    assertEquals(expected[9_000], tensor.getFloat(9_000));
+  }
+}

@@ -1,0 +1,20 @@
+package io.tare;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.util.function.BooleanSupplier;
+
+/** Waits for what follows a garbage collection. */
+final class Garbage {
+  private Garbage() {}
+
+  static void collectUntil(BooleanSupplier done) throws InterruptedException {
+    long start = System.nanoTime();
+    while (!done.getAsBoolean()) {
+      assertTrue(System.nanoTime() - start < SECONDS.toNanos(60), "nothing was collected");
+      System.gc();
+      Thread.sleep(20);
+    }
+  }
+}

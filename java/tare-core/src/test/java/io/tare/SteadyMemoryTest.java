@@ -1,0 +1,148 @@
+package io.tare;
+
+import static io.tare.junit.MemoryAssertions.assertPeakBelow;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import io.tare.junit.DetectLeaks;
+import io.tare.memory.MemoryStats;
+import io.tare.memory.NativeMemory;
+import io.tare.memory.TensorScope;
+import io.tare.op.Ops;
+import io.tare.proto.GraphDef;
+import io.tare.proto.NodeDef;
+import io.tare.types.TFloat32;
+import io.tare.types.TInt32;
+import io.tare.types.TUint8;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import javax.management.JMException;
+import javax.management.ObjectName;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.tensorflow.ndarray.Shape;
+
+/** Memory under traffic: failing calls, many threads, and the peaks of known models. */
+@DetectLeaks
+final class SteadyMemoryTest {
+  /** Lower a figure when a change lowers the peak. Raise one only for a reason worth writing. */
+  @ParameterizedTest
+  @CsvSource({
+    "keras2_with_optimizer, 480",
+    "keras3_dense, 500",
+    "v1_sharded, 550",
+    "vocabulary_asset, 440"
+  })
+  void loadingAModelPeaksNoHigherThanItDid(String model, long kibibytes) {
+    assertPeakBelow(kibibytes << 10, () -> Models.load(model).close());
+  }
+
+  @Test
+  void theExampleTaggerPeaksNoHigherThanItDid() throws IOException {
+    Path file = Path.of("../../examples/ner-service/src/main/resources/model/graph.pb");
+    GraphDef definition = GraphDef.parseFrom(Files.readAllBytes(file));
+    assertPeakBelow(
+        6500 << 10,
+        () -> {
+          try (Graph graph = new Graph();
+              Session session = new Session(graph);
+              TensorScope scope = TensorScope.open()) {
+            graph.importGraphDef(definition);
+            Session.Runner runner = session.runner().feed("sentence_lengths", TInt32.vectorOf(30));
+            for (String input : List.of("word_ids", "casing_ids", "word_lengths")) {
+              runner.feed(input, TInt32.tensorOf(Shape.of(1, 30)));
+            }
+            for (String input : List.of("char_ids_forward", "char_ids_backward")) {
+              runner.feed(input, TInt32.tensorOf(Shape.of(1, 30, 12)));
+            }
+            runner.fetch("logits").run();
+          }
+        });
+  }
+
+  @Test
+  void aRunHoldsNoMoreThanTheTensorsThatItNeedsAtOnce() {
+    try (Spread model = new Spread()) {
+      assertPeakBelow((8 << 20) + 4096, () -> model.total(1 << 20));
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void aFailingCallLeavesNoBytesHandlesOrJniReferences() throws Exception {
+    ChildJvm.run(SteadyMemoryTest.class, "failOften", "-Dtare.jmx=false");
+  }
+
+  static void failOften() throws JMException {
+    GraphDef broken =
+        GraphDef.newBuilder()
+            .addNode(NodeDef.newBuilder().setName("a").setOp("Identity").addInput("absent"))
+            .build();
+    try (Spread model = new Spread();
+        EagerSession eager = EagerSession.create();
+        TFloat32 wrongType = TFloat32.scalarOf(1)) {
+      Ops tf = Ops.create(eager);
+      Operand<TInt32> two = tf.constant(new int[20]);
+      Operand<TInt32> three = tf.constant(new int[30]);
+      model.session.setMemoryLimit(1 << 20);
+      List<Executable> calls =
+          List.of(
+              () -> model.total(-1),
+              () -> model.total(1 << 20),
+              () -> model.session.runner().fetch("total").run(),
+              () -> model.session.runner().fetch("absent"),
+              () -> model.session.runner().feed("length", wrongType).fetch("total").run(),
+              () -> model.session.graph().importGraphDef(broken),
+              () -> tf.math.add(two, three),
+              () -> TUint8.tensorOf(Shape.of(1L << 50)),
+              () -> SavedModelBundle.loader(new byte[100]).load());
+      calls.forEach(call -> assertThrows(RuntimeException.class, call));
+      jniReferences();
+      MemoryStats before = NativeMemory.stats();
+      String references = jniReferences();
+      for (int round = 0; round < 10_000; round++) {
+        calls.forEach(call -> assertThrows(RuntimeException.class, call));
+      }
+      MemoryStats after = NativeMemory.stats();
+      assertEquals(before.liveBytes(), after.liveBytes());
+      assertEquals(before.liveTensors(), after.liveTensors());
+      assertEquals(before.allocatedBytes(), after.allocatedBytes(), 256 << 10);
+      assertEquals(references, jniReferences());
+    }
+  }
+
+  @Test
+  void threadsThatCloseTheirTensorsCauseNoCollection() throws Exception {
+    ChildJvm.run(SteadyMemoryTest.class, "churn", "-Dtare.memory.limit=32m");
+  }
+
+  static void churn() {
+    IntStream.range(0, 200_000)
+        .parallel()
+        .forEach(i -> TUint8.tensorOf(Shape.of(i % 500 == 0 ? 1 << 16 : 1)).close());
+    assertEquals(0, NativeMemory.report().collections().count());
+    assertEquals(0, NativeMemory.stats().liveBytes());
+  }
+
+  private static String jniReferences() throws JMException {
+    Object dump =
+        ManagementFactory.getPlatformMBeanServer()
+            .invoke(
+                new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                "threadPrint",
+                new Object[] {new String[0]},
+                new String[] {String[].class.getName()});
+    return dump.toString()
+        .lines()
+        .filter(line -> line.startsWith("JNI global"))
+        .findAny()
+        .orElseThrow();
+  }
+}
