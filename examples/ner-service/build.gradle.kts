@@ -19,7 +19,10 @@ dependencies {
 // Small enough that one long sentence meets it.
 val memoryLimit = "-Dtare.memory.limit=64m"
 
-tasks.test { jvmArgs(memoryLimit) }
+tasks.test {
+    jvmArgs(memoryLimit)
+    inputs.dir("src/test/fixtures").withPathSensitivity(PathSensitivity.RELATIVE)
+}
 
 tasks.register<JavaExec>("demo") {
     group = "application"

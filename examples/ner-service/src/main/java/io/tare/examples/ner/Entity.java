@@ -5,6 +5,8 @@ record Entity(String text, Type type, int start, int end) {
   enum Type {
     PERSON,
     PLACE,
-    ORGANISATION
+    ORGANISATION,
+    /** Any other name, such as a nationality or an event. Only BERT finds these. */
+    MISCELLANEOUS
   }
 }

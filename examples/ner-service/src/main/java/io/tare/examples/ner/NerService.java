@@ -1,6 +1,8 @@
 package io.tare.examples.ner;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
@@ -14,7 +16,7 @@ public class NerService {
 
   /** Spring closes the tagger at shutdown, because it is {@link AutoCloseable}. */
   @Bean
-  Tagger tagger() throws IOException {
-    return Tagger.load();
+  Tagger tagger(@Value("${ner.bert-model}") String bertFolder) throws IOException {
+    return bertFolder.isEmpty() ? CrfTagger.load() : BertTagger.load(Path.of(bertFolder));
   }
 }

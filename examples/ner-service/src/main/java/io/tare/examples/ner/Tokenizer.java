@@ -6,7 +6,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Splits text into sentences of words,. The words are those of {@code training/text.py}. */
+/** Splits text into sentences of words. The words are those of {@code training/text.py}. */
 final class Tokenizer {
   // Initials and abbreviations keep their full stop, so that it doesn't end the sentence.
   private static final Pattern WORD =
