@@ -73,6 +73,11 @@ pub fn lasting_account(scope: jlong, name: String) -> Account {
     meter.as_ref().map_or(Account::process(), |meter| &meter.account).child(name)
 }
 
+/// A new handle to a scope whose tensors, and inner scopes, `purse`'s account pays for.
+pub fn paid_by(purse: &Purse) -> Reply<jlong> {
+    handles::insert(Object::Scope(Arc::new(Scope { purse: purse.clone(), meters: Vec::new() })))
+}
+
 /// A negative limit is none.
 pub fn create(
     env: &mut Env,

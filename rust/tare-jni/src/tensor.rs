@@ -142,7 +142,13 @@ pub fn of_scalar(_: &mut Env, code: jint, bits: jlong) -> Reply<jlong> {
 }
 
 /// `array` is of the primitive that goes with the dtype: `EagerConstants` has a method for each.
-pub fn of_array(env: &mut Env, eager: jlong, code: jint, array: JObject, len: jint) -> Reply<jlong> {
+pub fn of_array(
+    env: &mut Env,
+    eager: jlong,
+    code: jint,
+    array: JObject,
+    len: jint,
+) -> Reply<jlong> {
     fn copy<T: TypeArray>(env: &Env, array: &JObject, values: &mut [T]) -> Reply<()> {
         // SAFETY: Java passed an array of `T`, and the wrapper never deletes the reference.
         let array = unsafe { JPrimitiveArray::<T>::from_raw(env, array.as_raw()) };

@@ -126,18 +126,21 @@ public final class Claim extends PhantomReference<Object> {
   }
 
   private Claim announce(Object owner) {
-    enrol();
-    Collector.keepWatch();
-    if (kind == Kind.TENSOR || kind == Kind.EAGER_SESSION) {
-      Region.adopt(this);
-    } else if (kind == Kind.MODEL) {
-      OpenModels.count(name(), 1);
+    try {
+      enrol();
+      Collector.keepWatch();
+      if (kind == Kind.TENSOR || kind == Kind.EAGER_SESSION) {
+        Region.adopt(this);
+      } else if (kind == Kind.MODEL) {
+        OpenModels.count(name(), 1);
+      }
+      if (kind.mustBeClosed) {
+        Audit.opened(this);
+      }
+      return this;
+    } finally {
+      Reference.reachabilityFence(owner);
     }
-    if (kind.mustBeClosed) {
-      Audit.opened(this);
-    }
-    Reference.reachabilityFence(owner);
-    return this;
   }
 
   /** The line that opened it, if that was traced. */

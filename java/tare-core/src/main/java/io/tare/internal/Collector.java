@@ -163,6 +163,7 @@ public final class Collector implements Runnable {
   }
 
   /** Called to throw a refusal. */
+  @SuppressWarnings("DoNotCallSuggester") // Only the native library calls it.
   static void refuse(byte[] message) {
     throw Refusals.explain(new String(message, UTF_8));
   }

@@ -1,8 +1,11 @@
 package io.tare.internal;
 
 import io.tare.memory.Tracing;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** Decides which objects get their creating line recorded. */
@@ -18,13 +21,13 @@ public final class Tracer {
   private static final int UNTIL_FOUND = Integer.MAX_VALUE;
 
   /** For each kind, how many more objects are traced whatever their chance. */
-  private static final AtomicIntegerArray OWED = new AtomicIntegerArray(Claim.Kind.values().length);
+  private static final Map<Claim.Kind, AtomicInteger> OWED = new HashMap<>();
 
   private static volatile Tracing level = Tracing.SAMPLED;
 
   static {
-    for (int kind = 0; kind < OWED.length(); kind++) {
-      OWED.set(kind, OPENING_TRACES);
+    for (Claim.Kind kind : Claim.Kind.values()) {
+      OWED.put(kind, new AtomicInteger(OPENING_TRACES));
     }
   }
 
@@ -51,13 +54,17 @@ public final class Tracer {
 
   /** Traces every object of a kind that has leaked from an unknown line, or stops doing so. */
   static void hunt(Claim.Kind kind, boolean hunting) {
-    OWED.set(kind.ordinal(), hunting ? UNTIL_FOUND : 0);
+    owed(kind).set(hunting ? UNTIL_FOUND : 0);
+  }
+
+  private static AtomicInteger owed(Claim.Kind kind) {
+    return Objects.requireNonNull(OWED.get(kind));
   }
 
   private static boolean isOwed(Claim.Kind kind) {
-    int owed = OWED.get(kind.ordinal());
+    int owed = owed(kind).get();
     if (owed > 0 && owed != UNTIL_FOUND) {
-      OWED.compareAndSet(kind.ordinal(), owed, owed - 1);
+      owed(kind).compareAndSet(owed, owed - 1);
     }
     return owed > 0;
   }

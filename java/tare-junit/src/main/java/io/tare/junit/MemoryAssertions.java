@@ -112,12 +112,12 @@ public final class MemoryAssertions {
     try {
       block.execute();
     } catch (Throwable e) {
-      throw MemoryAssertions.<RuntimeException>unchecked(e);
+      MemoryAssertions.<RuntimeException>rethrow(e);
     }
   }
 
   @SuppressWarnings("unchecked") // JUnit reports a checked exception as well as any other.
-  private static <T extends Throwable> T unchecked(Throwable e) throws T {
+  private static <T extends Throwable> void rethrow(Throwable e) throws T {
     throw (T) e;
   }
 }

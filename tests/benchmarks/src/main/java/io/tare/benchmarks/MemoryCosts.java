@@ -67,9 +67,9 @@ public final class MemoryCosts {
     Tracing[] levels = Tracing.values();
     double[][] micros = new double[levels.length][ROUNDS];
     for (int round = -ROUNDS / 2; round < ROUNDS; round++) {
-      for (Tracing level : levels) {
-        NativeMemory.setTracing(level);
-        micros[level.ordinal()][Math.max(round, 0)] = 1e6 / perSecond(work) / parts;
+      for (int level = 0; level < levels.length; level++) {
+        NativeMemory.setTracing(levels[level]);
+        micros[level][Math.max(round, 0)] = 1e6 / perSecond(work) / parts;
       }
     }
     NativeMemory.setTracing(Tracing.SAMPLED);
