@@ -86,6 +86,13 @@ impl Weight {
         self.plain(&*self.loaded()?, purse)
     }
 
+    /// The plain tensor, for a plan to keep. If it has to be unpacked, it is once for all plans.
+    pub fn unpacked(&self) -> Result<Tensor> {
+        let mut forms = self.loaded()?;
+        let plain = self.plain(&forms, &self.purse.account().purse(Kind::DerivedWeights))?;
+        Ok(forms.plain.insert(plain).clone())
+    }
+
     /// The weight as an opaque tensor whose object is a [`Packed`].
     pub fn packed(&self, layout: &'static Layout) -> Result<Tensor> {
         let mut forms = self.loaded()?;

@@ -41,7 +41,8 @@ pub fn extract_function(
         };
         ports.iter().map(parameter).collect::<Result<Vec<_>>>()
     };
-    let (taken, given) = (parameters(inputs)?, parameters(outputs)?);
+    // As in TensorFlow, the results have the first pick of names.
+    let (given, taken) = (parameters(outputs)?, parameters(inputs)?);
     let argument = |(position, parameter): (u32, &Parameter)| {
         Node::new(&*parameter.name, NodeOp::Argument(position), Attrs::default())
     };

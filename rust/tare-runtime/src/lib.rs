@@ -3,6 +3,8 @@
 //! A [`Session`] turns each distinct [`Request`] into a plan, once: `lower` writes the nodes that it
 //! needs as a flat `Draft`, `passes` simplify that, and `plan` gives it slots and runs it.
 
+mod confinement;
+pub mod custom;
 mod draft;
 mod eager;
 mod extract;
@@ -15,6 +17,7 @@ mod restore;
 mod session;
 mod shared_graph;
 mod survey;
+mod table_advice;
 
 pub use eager::{Eager, EagerOp};
 pub use extract::extract_function;

@@ -23,11 +23,20 @@ pub struct RunOptions<'a> {
     pub limit: Option<usize>,
     /// The most threads that work on one op, the caller included.
     pub threads: usize,
+    /// Whether a fetched variable gives the value that it has when the run ends, or its handle.
+    pub reads_variables: bool,
     pub observer: Option<&'a Observer<'a>>,
 }
 
 impl<'a> RunOptions<'a> {
     pub fn new(results: &'a Purse, cancel: &'a Cancel) -> Self {
-        Self { results, cancel, limit: None, threads: usize::MAX, observer: None }
+        Self {
+            results,
+            cancel,
+            limit: None,
+            threads: usize::MAX,
+            reads_variables: true,
+            observer: None,
+        }
     }
 }

@@ -27,6 +27,11 @@ impl Session {
         Self { graph, resources, plans: PlanCache::default(), passes: None }
     }
 
+    /// A session with the same variables and tables, for a copy of some of this one's graph.
+    pub fn on_graph(&self, graph: Arc<SharedGraph>) -> Self {
+        Self::sharing(graph, self.resources.clone())
+    }
+
     /// Plans with these passes, whatever `TARE_DISABLE_PASSES` says.
     pub fn with_passes(self, passes: Passes) -> Self {
         Self { passes: Some(passes), plans: PlanCache::default(), ..self }
@@ -55,6 +60,18 @@ impl Session {
         self.execute(&*self.plan(request, options.cancel)?, feeds, options)
     }
 
+    /// Like [`run`](Self::run), with a plan that isn't kept and takes no variable for a constant.
+    pub fn run_once(
+        &self,
+        request: Request<'_>,
+        feeds: Vec<Tensor>,
+        options: &RunOptions<'_>,
+    ) -> Result<Vec<Tensor>> {
+        let mut draft = self.lower(request, options.cancel)?;
+        passes::simplify(&mut draft, Passes::NONE)?;
+        self.execute(&Plan::compile(draft)?, feeds, options)
+    }
+
     pub(crate) fn execute(
         &self,
         plan: &Plan,
@@ -72,7 +89,7 @@ impl Session {
             threads: Threads::new(&stop).at_most(options.threads),
         };
         let caller = tare_cpu::enter();
-        let results = plan.execute(feeds, &run, options);
+        let results = plan.execute(feeds, &run, options, &self.graph);
         drop(caller);
         account.settle();
         if self.resources.thaws() != thaws {
@@ -105,7 +122,7 @@ impl Session {
     }
 
     fn plan(&self, request: Request<'_>, cancel: &Cancel) -> Result<Arc<Plan>> {
-        self.plans.get_or_make(request, &self.resources, || {
+        self.plans.get_or_make(request, &self.resources, cancel, || {
             let mut draft = self.lower(request, cancel)?;
             passes::simplify(&mut draft, self.passes.map_or_else(Passes::configured, Ok)?)?;
             Plan::compile(draft)

@@ -75,6 +75,7 @@ impl Lowering<'_, '_> {
         let site = Site { node, inputs, guards };
         let open = self.start_loop(&site);
         for (variable, &carried) in frame.variables.iter().zip(&open.carried) {
+            scope.note_writes(variable.merge);
             scope.lowered.insert(variable.merge, Lowered::of([carried]));
         }
         self.units(scope, &schedule.head)?;
@@ -91,10 +92,15 @@ impl Lowering<'_, '_> {
         let results = self.test_loop(&site, values(scope, [condition.output(0)])?[0], &leaving);
         for ((&switch, &result), &data) in frame.switches.iter().zip(&results).zip(&leaving) {
             let lowered = Lowered { instructions: vec![open.start], ..Lowered::of([result, data]) };
+            scope.note_writes(switch);
             scope.lowered.insert(switch, lowered);
         }
         self.units(scope, &schedule.body)?;
 
+        let mut next = frame.variables.iter().map(|variable| variable.next.node);
+        if next.any(|next| scope.after_write.contains(&next)) {
+            scope.after_write.extend(&frame.switches);
+        }
         let structure = frame.switches.iter().chain(frame.variables.iter().map(|v| &v.merge));
         let controls = structure.flat_map(|&id| &scope.node(id).control);
         controls.filter_map(|id| scope.lowered.get(id)).for_each(|control| self.pin(control));

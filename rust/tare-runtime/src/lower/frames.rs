@@ -93,6 +93,12 @@ impl Frames {
     ) -> Result<()> {
         let node = scope.node(id);
         let frame = self.frame_of_inputs(scope, id)?;
+        let is_next = |source| scope.node(source).op_name() == "NextIteration";
+        let may_close_loop = node.op_name() == "Merge" && frame.is_some();
+        ensure!(
+            may_close_loop || !scope.sources(id).any(is_next),
+            "only a loop's Merge may read a NextIteration"
+        );
         let role = match (node.op_name(), frame) {
             ("Enter" | "RefEnter", _) => {
                 let inner = *named.entry((frame, node.attr("frame_name")?)).or_insert_with(|| {

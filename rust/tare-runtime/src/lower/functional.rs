@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use tare_core::{DType, Result, ensure};
-use tare_graph::{Function, FunctionRef, Node, Port};
+use tare_graph::{Effect, Function, FunctionRef, Node, NodeId, Port};
 
 use super::node::Site;
 use super::{Lowered, Lowering, Scope};
@@ -116,7 +116,7 @@ impl Lowering<'_, '_> {
     ) -> Result<Vec<Value>> {
         let mut scope = Scope::new(&function.body, arguments, HashMap::new());
         let ports: Vec<_> = function.results.iter().map(|(_, port)| *port).collect();
-        let effects: Vec<_> = function.effects.iter().map(|(_, id)| *id).collect();
+        let effects = effects(function);
         self.scope(&mut scope, &ports, &effects)?;
         let result = |&port: &Port| {
             let value = scope.value(port)?.ok_or_else(|| not_taken(scope.node(port.node)))?;
@@ -134,4 +134,16 @@ impl Lowering<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// The nodes that run on every call. Old functions list none, and mean all that have state.
+fn effects(function: &Function) -> Vec<NodeId> {
+    let nodes = || function.body.nodes();
+    // A node inside a loop frame can't be asked for by itself.
+    if !function.effects.is_empty() || nodes().any(|(_, node)| node.op_name() == "Enter") {
+        return function.effects.iter().map(|(_, id)| *id).collect();
+    }
+    let is_stateful =
+        |node: &Node| node.known_op().is_ok_and(|op| op.def().effect == Effect::Stateful);
+    nodes().filter(|(_, node)| is_stateful(node)).map(|(id, _)| id).collect()
 }

@@ -4,16 +4,18 @@
 //! draft's loops and choices. Recursion here follows only the nesting of functions and frames, which
 //! is limited; never the depth of a graph.
 
+mod custom;
 mod dataflow;
 mod frames;
 mod functional;
 mod loops;
 mod node;
+mod references;
 mod schedule;
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use tare_core::{Error, Result, ensure, error};
 use tare_graph::{Cancel, Graph, Node, NodeId, Port, Resources};
 
@@ -39,8 +41,16 @@ pub fn lower<'a>(
     for &id in request.fetches.iter().map(|port| &port.node).chain(request.targets) {
         graph.get(id)?;
     }
-    let mut lowering =
-        Lowering { draft, library: graph, definers: HashMap::new(), nesting: 0, nodes: 0 };
+    let mut lowering = Lowering {
+        draft,
+        library: graph,
+        definers: HashMap::new(),
+        views: HashMap::new(),
+        nesting: 0,
+        nodes: 0,
+        is_confined: false,
+        has_custom_op: false,
+    };
     let mut scope = Scope::new(graph, &[], fed);
     lowering.scope(&mut scope, request.fetches, request.targets)?;
     let mut draft = lowering.draft;
@@ -79,8 +89,13 @@ struct Lowering<'a, 'g> {
     library: &'g Graph,
     /// The instruction that has to run for a value to be there.
     definers: HashMap<Value, usize>,
+    /// For each value that an `Identity` read from a reference variable, that variable.
+    views: HashMap<Value, Value>,
     nesting: usize,
     nodes: usize,
+    /// Whether the outermost graph's node that is being lowered, or inlined, was imported.
+    is_confined: bool,
+    has_custom_op: bool,
 }
 
 /// The outermost graph, or one call of a function.
@@ -90,6 +105,10 @@ struct Scope<'s> {
     fed: HashMap<Port, Value>,
     frames: Frames,
     lowered: HashMap<NodeId, Lowered>,
+    /// The nodes that write a reference variable, or need one that does.
+    after_write: HashSet<NodeId>,
+    /// How many outputs are read of each node whose op Tare lacks.
+    outputs_read: HashMap<NodeId, usize>,
 }
 
 /// What became of one node.
@@ -118,7 +137,15 @@ impl Lowered {
 
 impl<'s> Scope<'s> {
     fn new(graph: &'s Graph, arguments: &'s [Value], fed: HashMap<Port, Value>) -> Self {
-        Self { graph, arguments, fed, frames: Frames::default(), lowered: HashMap::new() }
+        Self {
+            graph,
+            arguments,
+            fed,
+            frames: Frames::default(),
+            lowered: HashMap::new(),
+            after_write: HashSet::new(),
+            outputs_read: HashMap::new(),
+        }
     }
 
     fn node(&self, id: NodeId) -> &'s Arc<Node> {
@@ -153,14 +180,15 @@ impl<'s> Scope<'s> {
 impl Lowering<'_, '_> {
     /// Lowers what the `wanted` ports need, and the `targets`, which are pinned.
     fn scope(&mut self, scope: &mut Scope<'_>, wanted: &[Port], targets: &[NodeId]) -> Result<()> {
-        let wanted = wanted.iter().filter(|port| !scope.fed.contains_key(*port));
+        let unfed = wanted.iter().filter(|port| !scope.fed.contains_key(*port));
         let targets: Vec<_> =
             targets.iter().copied().filter(|&id| !scope.is_fed_placeholder(id)).collect();
-        let roots: Vec<_> = wanted.map(|port| port.node).chain(targets.iter().copied()).collect();
+        let roots: Vec<_> = unfed.map(|port| port.node).chain(targets.iter().copied()).collect();
         let reached = schedule::reach(scope, &roots);
         self.nodes += reached.len() + 1;
         ensure!(self.nodes <= MAX_NODES, "the run needs more than {MAX_NODES} nodes once inlined");
         self.draft.make_room(reached.len())?;
+        scope.outputs_read = custom::outputs_read(scope, &reached, wanted);
         scope.frames = Frames::find(scope, &reached, &roots)?;
         let schedule = Schedule::of(scope, None, &roots);
         self.units(scope, &schedule.head)?;
@@ -172,6 +200,7 @@ impl Lowering<'_, '_> {
         units.iter().try_for_each(|&unit| match unit {
             Unit::Frame(frame) => self.nested(|this| this.frame(scope, frame)),
             Unit::Node(id) => {
+                scope.note_writes(id);
                 let lowered = self.node(scope, id)?;
                 scope.lowered.insert(id, lowered);
                 Ok(())

@@ -7,6 +7,8 @@ use tare_graph::{Node, NodeId, NodeOp, StaticShape, Weight};
 
 use super::frames::Role;
 use super::{Lowered, Lowering, Scope};
+use crate::confinement::{Confined, touches_files};
+use crate::custom;
 use crate::draft::{Action, Instruction, Value, ValueInfo};
 
 /// A node, and the values that it reads and waits for.
@@ -31,6 +33,9 @@ impl Site<'_> {
 impl Lowering<'_, '_> {
     pub(super) fn node(&mut self, scope: &Scope<'_>, id: NodeId) -> Result<Lowered> {
         let node = scope.node(id);
+        if std::ptr::eq(scope.graph, self.library) {
+            self.is_confined = node.is_imported;
+        }
         let is_exit = matches!(scope.frames.role(id), Role::Exit(_));
         let (mut guards, mut is_dead) = (Vec::new(), false);
         for control in node.control.iter().filter_map(|control| scope.lowered.get(control)) {
@@ -51,7 +56,7 @@ impl Lowering<'_, '_> {
         let Some(inputs) = inputs.into_iter().collect::<Option<_>>().filter(|_| !is_dead) else {
             return Ok(Lowered::dead());
         };
-        let mut site = Site { node, inputs, guards: self.may_be_dead(guards) };
+        let mut site = Site { node, inputs, guards: self.few_guards(node, guards) };
         match node.op {
             NodeOp::Argument(position) => {
                 let argument = scope.arguments.get(position as usize);
@@ -60,38 +65,40 @@ impl Lowering<'_, '_> {
             NodeOp::Unknown(ref name) if self.library.has_function(name) => {
                 self.call_by_name(&mut site)
             }
-            _ => match self.check(&mut site) {
+            NodeOp::Unknown(ref name) if custom::is_registered(name) => {
+                self.custom(&mut site, scope.outputs_read.get(&id).copied().unwrap_or(0))
+            }
+            _ => match self.check(&mut site, scope.after_write.contains(&id)) {
                 Ok(()) => self.operation(&site),
                 Err(error) => Ok(self.fail(&site, error)),
             },
         }
     }
 
+    /// Stands one guard in for many, or each node in a chain of effects would have all before it.
+    fn few_guards(&mut self, node: &Arc<Node>, guards: Vec<Value>) -> Vec<Value> {
+        const MAX_GUARDS: usize = 8;
+        let guards = self.may_be_dead(guards);
+        if guards.len() <= MAX_GUARDS {
+            return guards;
+        }
+        let inputs = vec![self.draft.new_int(0)];
+        self.pass_on(&Site { node, inputs, guards }).guards
+    }
+
     /// Checks the node, and reads the reference variables that it takes as values.
-    fn check(&mut self, site: &mut Site<'_>) -> Result<()> {
+    fn check(&mut self, site: &mut Site<'_>, is_after_write: bool) -> Result<()> {
         site.node.check(site.inputs.iter().map(|&input| self.draft[input].dtype))?;
         for (index, wanted) in site.node.input_types()?.into_iter().enumerate() {
             let given = &self.draft[site.inputs[index]];
             let fits = !wanted.is_ref || given.is_ref || given.dtype.is_none();
             ensure!(fits, "input {index} must be a reference variable");
             if !wanted.is_ref {
-                site.inputs[index] = self.read(site.node, site.inputs[index], &site.guards);
+                site.inputs[index] = self.as_value(site, site.inputs[index], is_after_write);
+                site.inputs[index] = self.typed(site, index, wanted.dtype)?;
             }
         }
         self.draft.make_room(site.inputs.len() + site.node.output_types()?.len())
-    }
-
-    /// The value of a reference variable at this point. Any other value is its own.
-    pub(super) fn read(&mut self, node: &Arc<Node>, value: Value, guards: &[Value]) -> Value {
-        let ValueInfo { dtype, is_ref, may_be_dead, .. } = self.draft[value];
-        if !is_ref {
-            return value;
-        }
-        let may_be_dead = may_be_dead || !guards.is_empty();
-        let read = self.draft.new_value(ValueInfo { dtype, may_be_dead, ..ValueInfo::default() });
-        let site = Site { node, inputs: vec![value], guards: guards.to_vec() };
-        self.emit(site.instruction(Action::ReadRef, vec![read]));
-        read
     }
 
     fn operation(&mut self, site: &Site<'_>) -> Result<Lowered> {
@@ -123,7 +130,15 @@ impl Lowering<'_, '_> {
 
     fn kernel(&mut self, site: &Site<'_>) -> Result<Lowered> {
         let op = site.node.known_op()?;
-        let action = Action::Kernel(op.build(site.node)?, op.def().effect);
+        let (mut kernel, mut inputs) = (op.build(site.node)?, site.inputs.clone());
+        if self.is_confined && touches_files(op.name()) {
+            kernel = Box::new(Confined { op: op.name(), kernel, inputs: inputs.len() });
+            let feeds = self.draft.feeds.iter().map(|feed| feed.value);
+            inputs.extend(feeds.filter(|&feed| self.draft[feed].dtype == Some(DType::String)));
+            self.draft.make_room(inputs.len())?;
+        }
+        let site = &Site { node: site.node, inputs, guards: site.guards.clone() };
+        let action = Action::Kernel(kernel, op.def().effect);
         let may_be_dead = !self.may_be_dead(site.uses()).is_empty();
         let outputs = site.node.output_types()?.into_iter().map(|port| {
             let (dtype, is_ref) = (Some(port.dtype), port.is_ref);
@@ -165,7 +180,7 @@ impl Lowering<'_, '_> {
         Lowered { is_opaque: true, ..self.step(site, Action::Fail(error), vec![output]) }
     }
 
-    fn step(&mut self, site: &Site<'_>, action: Action, outputs: Vec<Value>) -> Lowered {
+    pub(super) fn step(&mut self, site: &Site<'_>, action: Action, outputs: Vec<Value>) -> Lowered {
         let guards = match outputs.first() {
             Some(&first) => self.may_be_dead([first]),
             None => self.may_be_dead(site.uses()),

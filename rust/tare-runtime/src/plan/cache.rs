@@ -2,11 +2,12 @@
 //! there are too many.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use tare_core::Result;
-use tare_graph::{NodeId, Port, Resources};
+use tare_graph::{Cancel, NodeId, Port, Resources};
 
 use super::Plan;
 use crate::Request;
@@ -45,12 +46,19 @@ impl PlanCache {
         &self,
         request: Request<'_>,
         resources: &Resources,
+        cancel: &Cancel,
         make: impl FnOnce() -> Result<Plan>,
     ) -> Result<Arc<Plan>> {
         if let Some(plan) = self.find(request, resources) {
             return Ok(plan);
         }
-        let _planning = self.lock();
+        let _planning = loop {
+            match self.try_lock() {
+                Some(planning) => break planning,
+                // Planning may read a whole model, and this run's timeout goes on meanwhile.
+                None => cancel.check().map(|()| std::thread::sleep(Duration::from_micros(500)))?,
+            }
+        };
         if let Some(plan) = self.find(request, resources) {
             return Ok(plan);
         }
@@ -73,12 +81,14 @@ impl PlanCache {
 
     /// Frees the plans that took a variable for a constant before it was written.
     pub fn drop_stale(&self, resources: &Resources) {
-        let _planning = self.lock();
-        self.retain(|entry| entry.is_current(resources));
+        // If another thread is planning, they go when the next plan is made.
+        if let Some(_planning) = self.try_lock() {
+            self.retain(|entry| entry.is_current(resources));
+        }
     }
 
     pub fn clear(&self) {
-        let _planning = self.lock();
+        let _planning = self.planning.lock().unwrap_or_else(PoisonError::into_inner);
         self.retain(|_| false);
     }
 
@@ -97,7 +107,10 @@ impl PlanCache {
         self.entries.store(Arc::new(kept));
     }
 
-    fn lock(&self) -> MutexGuard<'_, ()> {
-        self.planning.lock().unwrap_or_else(PoisonError::into_inner)
+    fn try_lock(&self) -> Option<MutexGuard<'_, ()>> {
+        match self.planning.try_lock() {
+            Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
+            attempt => attempt.ok(),
+        }
     }
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use tare_core::{Kind, Result, Tensor};
+use tare_core::{Result, Tensor};
 use tare_graph::{Ctx, Input, Layout, Slot, Source, Variable, Weight};
 
 use super::liveness::Liveness;
@@ -157,16 +157,11 @@ impl Places<'_> {
 
     /// Plain forms are taken first, so that packing sees which of them it must not replace.
     fn constants(&self) -> Result<Box<[Tensor]>> {
-        let derived = self.draft.account().purse(Kind::DerivedWeights);
-        let mut plain = HashMap::new();
-        for (weight, _) in self.constants.iter().filter(|(_, layout)| layout.is_none()) {
-            if !plain.contains_key(&Arc::as_ptr(weight)) {
-                plain.insert(Arc::as_ptr(weight), weight.read(&derived)?);
-            }
-        }
+        let unpacked = self.constants.iter().filter(|(_, layout)| layout.is_none());
+        let _in_use = unpacked.map(|(weight, _)| weight.unpacked()).collect::<Result<Vec<_>>>()?;
         let constant = |(weight, layout): &(Arc<Weight>, Option<_>)| match *layout {
             Some(layout) => weight.packed(layout),
-            None => Ok(plain[&Arc::as_ptr(weight)].clone()),
+            None => weight.unpacked(),
         };
         self.constants.iter().map(constant).collect()
     }

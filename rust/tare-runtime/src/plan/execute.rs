@@ -7,8 +7,8 @@ use tare_core::{Bool, ChargedVec, Code, Error, Purse, Result, Tensor, ensure, er
 use tare_graph::{Ctx, Input, Kernel, Run, Slots, Variable};
 
 use super::{Feed, Fetch, FetchSource, Plan, Step, StepReport, Work, not_taken};
-use crate::RunOptions;
 use crate::predicate::is_true;
+use crate::{RunOptions, SharedGraph, table_advice};
 
 impl Plan {
     pub fn execute(
@@ -16,6 +16,7 @@ impl Plan {
         feeds: Vec<Tensor>,
         run: &Run<'_>,
         options: &RunOptions<'_>,
+        graph: &SharedGraph,
     ) -> Result<Vec<Tensor>> {
         let mut values = ChargedVec::with_capacity(self.slots, run.purse, "the run's slots")?;
         values.resize(self.slots, None)?;
@@ -28,24 +29,26 @@ impl Plan {
 
         let mut at = 0;
         while let Some(step) = self.steps.get(at) {
+            let blame = |error| step.blame(error, graph);
             let is_dead = step.guards.iter().any(|guard| slots.values[guard.0 as usize].is_none());
             at = if is_dead {
                 step.release(&mut slots);
                 step.skip_to
             } else if let (Some(observer), Work::Kernel(kernel)) = (options.observer, &step.work) {
                 let started = Instant::now();
-                step.call(&**kernel, &mut slots, run).map_err(|error| step.blame(error))?;
+                step.call(&**kernel, &mut slots, run).map_err(blame)?;
                 let (elapsed, account, values) =
                     (started.elapsed(), run.purse.account(), &*slots.values);
                 observer(&StepReport { started, elapsed, account, plan: self, step, values });
                 step.release(&mut slots);
                 at + 1
             } else {
-                step.run(at + 1, &mut slots, run).map_err(|error| step.blame(error))?
+                step.run(at + 1, &mut slots, run).map_err(blame)?
             };
         }
 
-        let fetched = self.fetches.iter().map(|fetch| fetch.read(&slots, run.purse));
+        let fetched =
+            self.fetches.iter().map(|fetch| fetch.read(&slots, run.purse, options.reads_variables));
         let fetched = fetched.collect::<Result<Vec<_>>>()?;
         drop(values);
         let hand_over = |(value, fetch): (Tensor, &Fetch)| {
@@ -65,15 +68,14 @@ impl Feed {
 }
 
 impl Fetch {
-    /// A variable gives the value that it has when the run ends.
-    fn read(&self, slots: &Slots<'_>, purse: &Purse) -> Result<Tensor> {
+    fn read(&self, slots: &Slots<'_>, purse: &Purse, reads_variables: bool) -> Result<Tensor> {
         let blame = |error| self.node.blame(error);
         let value = match &self.source {
             FetchSource::Slot(slot) => slots.values[slot.0 as usize].clone(),
             FetchSource::Weight(weight) => Some(weight.read(purse).map_err(blame)?),
         };
         let value = value.ok_or_else(|| not_taken(&self.node))?;
-        match value.object::<Variable>() {
+        match value.object::<Variable>().filter(|_| reads_variables) {
             Some(variable) => variable.read(purse).map_err(blame),
             None => Ok(value),
         }
@@ -142,7 +144,8 @@ impl Step {
     }
 
     #[cold]
-    fn blame(&self, error: Error) -> Error {
+    fn blame(&self, error: Error, graph: &SharedGraph) -> Error {
+        let error = table_advice::name_initializers(graph, &self.node, error);
         let is_named = self.fusion.is_some()
             && !matches!(error.code(), Code::Cancelled | Code::DeadlineExceeded);
         if is_named { error } else { self.node.blame(error) }

@@ -1,7 +1,9 @@
 //! What a session promises, beyond each op's values.
 
+mod effects;
 mod errors;
 mod fusion;
 mod memory;
 mod model;
 mod planning;
+mod tables;

@@ -45,6 +45,20 @@ fn a_packed_weight_is_held_once_and_can_still_be_fetched() {
 }
 
 #[test]
+fn plans_share_the_plain_form_of_a_packed_weight() {
+    let model = Model::new();
+    model.placeholder("x", DType::F32);
+    model.constant("w", [256, 256], &vec![1.0_f32; 256 * 256]);
+    model.node("y", "MatMul", &["x", "w"]);
+    model.steps(&["x"], &["y"]);
+    for name in ["a", "b", "c"] {
+        model.node(name, "Mul", &["x", "w"]);
+        model.steps(&["x"], &[name]);
+    }
+    assert_eq!(model.account.live_of(Kind::DerivedWeights), 4 * 256 * 256);
+}
+
+#[test]
 fn a_run_over_the_limit_is_refused_before_the_memory_is_taken() {
     let model = Model::new();
     model.placeholder("dims", DType::I64);
