@@ -80,14 +80,11 @@ fn a_faulty_file_is_named_with_its_line() {
 }
 
 #[test]
-fn a_lookup_before_initialization_names_the_initializer() {
+fn a_lookup_before_initialization_says_what_to_do() {
     let session = Session::new();
     let (table, word) = (session.table("HashTableV2", DType::String), session.string("a"));
     let error = session.run("LookupTableFindV2", &[], &[&table, &word, &word]).unwrap_err();
-    assert!(
-        error.message().contains("never initialized")
-            && error.message().contains("init_all_tables")
-    );
+    assert!(error.message().contains("never initialized; run its initializer"), "{error}");
 }
 
 #[test]

@@ -67,9 +67,7 @@ impl Table {
             Contents::Immutable(cell) => read(cell.get().ok_or_else(|| {
                 error!(
                     FailedPrecondition,
-                    "table '{}' was never initialized; run the graph's table initializer first \
-                     (`init_all_tables` in most frozen graphs)",
-                    self.name
+                    "table '{}' was never initialized; run its initializer first", self.name
                 )
             })?),
         }
