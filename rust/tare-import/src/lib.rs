@@ -7,6 +7,7 @@ mod hollow;
 mod ports;
 mod read;
 pub mod saved_model;
+pub mod staged;
 mod tensor;
 mod text;
 pub mod wire;

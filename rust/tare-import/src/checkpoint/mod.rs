@@ -3,9 +3,12 @@
 //! Opening one reads only the index. Each tensor is read straight into its final buffer, and checked
 //! against its checksum.
 
+mod publish;
 mod shard;
 mod slice;
 mod table;
+mod table_writer;
+mod write;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,6 +18,8 @@ use bytes::Bytes;
 use tare_core::{Charge, DType, Purse, Result, Shape, Tensor, bail, ensure, error};
 use tare_graph::suggest;
 
+pub use self::publish::index_path;
+pub use self::write::{Item, checksum, merge, prefix_from, save};
 use self::shard::{Extent, Shard};
 use self::slice::Slice;
 use crate::files::{Directory, Folder};

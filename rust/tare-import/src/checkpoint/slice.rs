@@ -5,6 +5,7 @@ use std::ops::Range;
 use tare_core::{Result, Shape, Tensor, ensure, error};
 
 use crate::proto::TensorSliceProto;
+use crate::proto::tensor_slice_proto::Extent;
 use crate::proto::tensor_slice_proto::extent::HasLength;
 
 /// A range on each axis.
@@ -99,6 +100,28 @@ fn extents(proto: &TensorSliceProto) -> impl ExactSizeIterator<Item = (i64, Opti
         .extent
         .iter()
         .map(|extent| (extent.start, extent.has_length.map(|HasLength::Length(len)| len)))
+}
+
+/// The whole tensor's shape and the slice, for a tensor that is saved as `part`. None if it is saved
+/// as a whole.
+pub fn to_save(part: &[u8], shape: &Shape) -> Result<Option<(Shape, TensorSliceProto)>> {
+    if part.is_empty() {
+        return Ok(None);
+    }
+    let text = String::from_utf8_lossy(part);
+    let malformed = || error!("\"{text}\" is not a shape and a slice");
+    let (dims, ranges) = text.rsplit_once(' ').ok_or_else(malformed)?;
+    let dims = dims.split(' ').take(shape.rank() + 1).map(|dim| dim.parse().ok());
+    let whole = Shape::from_ints(&dims.collect::<Option<Vec<_>>>().ok_or_else(malformed)?)?;
+    let slice = Slice::parse(part, &whole)?;
+    ensure!(slice.shape() == *shape, "its shape is {shape}, which is not that of \"{text}\"");
+    let extent = |(range, text): (&Range<usize>, &str)| Extent {
+        start: range.start as i64,
+        has_length: (text != "-").then_some(HasLength::Length(range.len() as i64)),
+    };
+    let extent: Vec<_> = slice.0.iter().zip(ranges.split(':')).map(extent).collect();
+    let is_sliced = extent.iter().any(|extent| extent.has_length.is_some());
+    Ok(is_sliced.then_some((whole, TensorSliceProto { extent })))
 }
 
 /// The key of a slice's own entry, in an encoding whose bytes sort as its parts do.

@@ -6,8 +6,8 @@ use tare_core::{Buffer, ChargedVec, Error, Purse, Result, error};
 
 use super::masked;
 
-const FOOTER: usize = 48;
-const MAGIC: u64 = 0xDB47_7524_8B80_FB57;
+pub const FOOTER: usize = 48;
+pub const MAGIC: u64 = 0xDB47_7524_8B80_FB57;
 const SNAPPY: u8 = 1;
 
 type Visit<'a> = dyn FnMut(&[u8], &[u8]) -> Result<()> + 'a;

@@ -20,6 +20,10 @@ impl Tree for Folder {
         self.0.join(path).components().as_path().display().to_string()
     }
 
+    fn on_disk(&self) -> Option<&Path> {
+        Some(&self.0)
+    }
+
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
         let folder = self.0.join(folder);
         if !folder.is_dir() {

@@ -29,6 +29,11 @@ pub trait Tree: Send + Sync {
 
     /// Fails with [`io::ErrorKind::NotFound`] if there is no such file.
     fn open(&self, path: &str) -> io::Result<Arc<dyn File>>;
+
+    /// Its root, if it is a folder of the machine.
+    fn on_disk(&self) -> Option<&Path> {
+        None
+    }
 }
 
 pub trait File: Send + Sync {
@@ -88,6 +93,11 @@ impl Directory {
 
     pub fn name_of(&self, path: &str) -> String {
         self.tree.name_of(&format!("{}{path}", self.prefix))
+    }
+
+    /// Its path, if it is a folder of the machine.
+    pub fn on_disk(&self) -> Option<std::path::PathBuf> {
+        Some(self.tree.on_disk()?.join(&self.prefix))
     }
 
     /// The names in it, sorted.

@@ -1,11 +1,13 @@
 //! The `saved_model.pb` of a SavedModel: finding it, and choosing and reading one of its graphs.
 
+mod encode;
 mod locate;
 mod signature;
 
 use std::collections::BTreeSet;
 
 use bytes::Bytes;
+pub use encode::encode_saved_model;
 pub use locate::{Located, locate};
 pub use signature::{Component, Signature, SignatureTensor};
 use tare_core::{Purse, Result, bail, ensure};
@@ -21,7 +23,7 @@ use crate::{Constants, Decoded, decode, wire};
 
 const BINARY: &str = "saved_model.pb";
 const TEXT: &str = "saved_model.pbtxt";
-const INIT_SIGNATURE: &str = "__saved_model_init_op";
+pub const INIT_SIGNATURE: &str = "__saved_model_init_op";
 const TRAIN_SIGNATURE: &str = "__saved_model_train_op";
 
 const SAVED_MODEL_META_GRAPH: u32 = 2;
@@ -100,6 +102,11 @@ impl MetaGraph {
         let description = wire::without(encoded, META_GRAPH_GRAPH, purse)?;
         let decoded = decode(wire::without(&description, META_GRAPH_OBJECTS, purse)?, purse)?;
         Ok(Self { graph_def: graph_def.unwrap_or_default(), description, decoded })
+    }
+
+    /// All but the graph and the object graph.
+    pub fn definition(&self) -> &MetaGraphDef {
+        &self.decoded
     }
 
     pub fn info(&self) -> Option<&MetaInfoDef> {

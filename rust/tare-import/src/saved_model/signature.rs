@@ -38,7 +38,7 @@ pub struct Component {
 impl Signature {
     pub const DEFAULT_KEY: &str = "serving_default";
 
-    pub(super) fn from_proto(key: &str, proto: &SignatureDef) -> Self {
+    pub fn from_proto(key: &str, proto: &SignatureDef) -> Self {
         let tensors = |infos: &BTreeMap<String, TensorInfo>| {
             infos.iter().map(|(key, info)| SignatureTensor::from_proto(key, info)).collect()
         };
