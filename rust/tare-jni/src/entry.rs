@@ -72,6 +72,12 @@ fn throw(env: &mut Env, failure: Failure) {
     {
         _ = collection::throw_refusal(env, error.message());
     }
+    if let Failure::Engine(error) = &failure
+        && error.code() == Code::Unknown
+        && !env.exception_check()
+    {
+        _ = crate::callbacks::throw_with_cause(env, error.message());
+    }
     // What the JVM has thrown, such as an OutOfMemoryError, is the cause of whatever followed.
     if env.exception_check() {
         return;

@@ -102,6 +102,16 @@ exports! {
         profile: JObjectArray<'j, Bytes<'j>>
     ) -> Longs<'j> = session::run;
 
+    sessionAllow(session: jlong, path: Bytes<'j>, may_write: bool) = crate::saving::allow;
+    sessionCheckpoint(session: jlong, loaded: Bytes<'j>, prefix: Bytes<'j>, restores: bool)
+        = crate::saving::checkpoint;
+    sessionExport(session: jlong, loaded: Bytes<'j>, wanted: Bytes<'j>, words: Longs<'j>, count: jint)
+        = crate::saving::export;
+
+    startCallbacks(class: JClass<'j>) = crate::callbacks::start;
+    customOpRegister(name: Bytes<'j>) = crate::callbacks::register;
+    customOpRemove(name: Bytes<'j>) -> bool = crate::callbacks::remove;
+
     modelLoad(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::load;
     modelInfo(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::info;
     modelGraph(session: jlong) -> jlong = model::graph;

@@ -31,7 +31,11 @@ pub fn load<'j>(
     let mut words = Words::of(&request);
     let account = scope::lasting_account(words.word()?, format!("model '{}'", words.text()?));
     account.set_limit(usize::try_from(words.word()?).ok());
-    let options = LoadOptions { serving_only: words.word()? != 0, tags: texts(&mut words)? };
+    let (serving_only, keep_assets) = (words.word()? != 0, words.word()? != 0);
+    let allowed_count = words.word()?;
+    let allowed = |_| Ok((words.text()?.into(), crate::saving::access(words.word()? != 0)));
+    let allowed_paths = (0..allowed_count).map(allowed).collect::<Result<_>>()?;
+    let options = LoadOptions { serving_only, keep_assets, allowed_paths, tags: texts(&mut words)? };
     let source = source::read(env, &supplier, &mut words)?;
     let loaded = SavedModel::load_from(source, &options, &account);
     if account.peak().saturating_sub(account.live()) >= PURGE_FROM {

@@ -7,6 +7,7 @@
 mod frozen;
 mod info;
 mod saved_model;
+pub mod saving;
 
 pub use frozen::{GraphEnds, declared_shape, dtype_of};
 pub use info::{MemoryEstimate, ModelInfo, ModelKind, SignatureInfo, TensorInfo};
@@ -16,6 +17,7 @@ pub use tare_cpu::{set_threads, shut_down_pool};
 pub use tare_graph as graph;
 pub use tare_import as import;
 pub use tare_ops::registry;
+pub use tare_runtime::custom;
 pub use tare_runtime::{
     Eager, EagerOp, Observer, Passes, Request, RunOptions, Session, SharedGraph, StepReport, Survey,
     extract_function,

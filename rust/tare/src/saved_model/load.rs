@@ -5,13 +5,16 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use tare_core::{Account, Code, Kind, Result, Tensor, bail, ensure};
+use tare_graph::files::Access;
 use tare_graph::{Cancel, Variable, Weight};
 use tare_import::Constants;
+use tare_import::checkpoint::checksum;
 use tare_import::files::{Source, refuse_lfs_pointer};
 use tare_import::saved_model::{MetaGraph, locate};
 use tare_runtime::{Request, RunOptions, Survey};
 
 use super::{LoadOptions, Outline, SavedModel};
+use crate::saving::{Assets, LoadedAsset};
 
 /// Ops that read a file which may be an asset.
 pub(crate) const FILE_READERS: [&str; 3] =
@@ -26,9 +29,10 @@ impl SavedModel {
         let mut outline = Outline::read(directory, meta_graph, Constants::Read, account)?;
         let initializing = outline.survey_initializers()?;
         outline.refuse_lacking_ops(&initializing)?;
+        outline.allow_paths(options)?;
         outline.read_assets()?;
         outline.read_in_order(options, &initializing)?;
-        outline.initialize()?;
+        outline.initialize(options.keep_assets)?;
         outline.prepare_serving()?;
         if options.serving_only {
             let is_unread =
@@ -70,20 +74,39 @@ impl Outline {
         Ok(())
     }
 
+    fn allow_paths(&self, options: &LoadOptions) -> Result<()> {
+        let files = self.session.resources().files();
+        if let Some(own) = self.directory.on_disk() {
+            files.allow(&own, Access::Read)?;
+        }
+        options.allowed_paths.iter().try_for_each(|(path, access)| files.allow(path, *access))
+    }
+
     fn read_assets(&self) -> Result<()> {
+        let mut loaded = Vec::new();
         let (assets, purse) =
             (self.directory.child("assets"), self.session.account().purse(Kind::Tables));
-        for (_, asset) in &self.assets {
+        for (port, asset) in &self.assets {
             let name = assets.name_of(&asset.file);
+            let noted = |checksum| LoadedAsset {
+                port: *port,
+                file: asset.file.clone(),
+                path: name.clone(),
+                checksum,
+            };
             let contents = match assets.read(&asset.file, &purse) {
                 // An asset that is listed but missing is an error only for an op that reads it.
-                Err(error) if error.code() == Code::NotFound => continue,
+                Err(error) if error.code() == Code::NotFound => {
+                    loaded.push(noted(None));
+                    continue;
+                }
                 contents => contents?,
             };
             refuse_lfs_pointer(&contents, &name)?;
+            loaded.push(noted(Some(checksum(&contents))));
             self.session.resources().files().hold(name, contents);
         }
-        Ok(())
+        Assets(loaded).give_to(&self.session)
     }
 
     /// A stream can't be read again, so what will ever be needed from it is read now.
@@ -107,7 +130,7 @@ impl Outline {
             .try_for_each(|(_, weight)| weight.load())
     }
 
-    fn initialize(&mut self) -> Result<()> {
+    fn initialize(&mut self, keep_assets: bool) -> Result<()> {
         let purse = self.session.account().purse(Kind::Activations);
         let path = |path: String| Tensor::from_strings([], [path], &purse);
         let folder = self.directory.child("assets");
@@ -125,7 +148,7 @@ impl Outline {
         self.session.forget_plans();
         let surveys = self.signatures.iter().filter_map(|surveyed| surveyed.survey.as_ref().ok());
         let mut ops = surveys.flat_map(|(_, survey)| &survey.ops);
-        if !ops.any(|op| FILE_READERS.contains(op)) {
+        if !keep_assets && !ops.any(|op| FILE_READERS.contains(op)) {
             self.session.resources().files().release_held();
         }
         Ok(())

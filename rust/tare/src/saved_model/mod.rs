@@ -6,11 +6,12 @@
 mod load;
 mod outline;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use load::FILE_READERS;
 pub use outline::{Outline, SurveyedSignature};
 use tare_core::{Account, Result, error};
+use tare_graph::files::Access;
 use tare_graph::{Graph, Port, suggest};
 use tare_import::Bytes;
 use tare_import::files::Source;
@@ -24,11 +25,20 @@ pub struct LoadOptions {
     /// Drops the variables that no serving signature reaches. Otherwise they stay on disk, or, if
     /// the source can't be read again, are held in memory.
     pub serving_only: bool,
+    /// Holds the assets in memory, so that the model can be exported without its files.
+    pub keep_assets: bool,
+    /// What the model may reach besides its own files, and the paths that it is fed.
+    pub allowed_paths: Vec<(PathBuf, Access)>,
 }
 
 impl Default for LoadOptions {
     fn default() -> Self {
-        Self { tags: vec!["serve".into()], serving_only: false }
+        Self {
+            tags: vec!["serve".into()],
+            serving_only: false,
+            keep_assets: false,
+            allowed_paths: Vec::new(),
+        }
     }
 }
 

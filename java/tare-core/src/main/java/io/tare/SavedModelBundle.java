@@ -6,6 +6,7 @@ import io.tare.internal.Events;
 import io.tare.internal.Limits;
 import io.tare.internal.ModelSource;
 import io.tare.internal.Native;
+import io.tare.internal.Words;
 import io.tare.model.ModelMemory;
 import io.tare.proto.ConfigProto;
 import io.tare.proto.MetaGraphDef;
@@ -46,6 +47,8 @@ public class SavedModelBundle implements AutoCloseable {
     private List<String> tags = List.of(DEFAULT_TAG);
     private @Nullable String name;
     private boolean servingOnly;
+    private boolean keepAssets;
+    private final List<Map.Entry<Path, Boolean>> allowedPaths = new ArrayList<>();
     private long timeoutMillis;
     private long memoryLimit = Limits.NONE;
 
@@ -55,11 +58,7 @@ public class SavedModelBundle implements AutoCloseable {
 
     /** Asks for the graph that has exactly these tags. */
     public Loader withTags(String... tags) {
-      if (tags == null || Arrays.stream(tags).anyMatch(tag -> tag == null || tag.isEmpty())) {
-        throw new IllegalArgumentException(
-            "tags must not be null or empty, but are " + Arrays.toString(tags));
-      }
-      this.tags = List.of(tags);
+      this.tags = checkTags(tags);
       return this;
     }
 
@@ -104,6 +103,35 @@ public class SavedModelBundle implements AutoCloseable {
     }
 
     /**
+     * Holds the model's assets in memory, so that it can be {@linkplain SavedModelBundle#exporter
+     * exported} although it came from a zip, or its files are gone by then.
+     */
+    public Loader keepAssets() {
+      keepAssets = true;
+      return this;
+    }
+
+    /** Like {@link Session#allowReading}, and in time for the model's initializers. */
+    public Loader allowReading(Path path) {
+      allowedPaths.add(Map.entry(path, false));
+      return this;
+    }
+
+    /** Like {@link Session#allowWriting}, and in time for the model's initializers. */
+    public Loader allowWriting(Path path) {
+      allowedPaths.add(Map.entry(path, true));
+      return this;
+    }
+
+    private Words files() {
+      Words words = new Words().add(keepAssets ? 1 : 0).add(allowedPaths.size());
+      for (Map.Entry<Path, Boolean> allowed : allowedPaths) {
+        words.add(allowed.getKey().toFile().getPath()).add(allowed.getValue() ? 1 : 0);
+      }
+      return words;
+    }
+
+    /**
      * Loads the model, and plans its serving signatures. Its files may be deleted afterwards. If
      * this throws, no memory is held and no file is open.
      *
@@ -114,10 +142,100 @@ public class SavedModelBundle implements AutoCloseable {
     public SavedModelBundle load() {
       long start = System.nanoTime();
       Answer answer =
-          source.load(name == null ? source.name() : name, tags, servingOnly, memoryLimit);
+          source.load(name == null ? source.name() : name, tags, servingOnly, memoryLimit, files());
       Session session = new Session(answer.number(), timeoutMillis);
       Events.load(session.claim(), start);
       return new SavedModelBundle(session, answer.bytes(), answer.list(Signature::read));
+    }
+  }
+
+  /** The contents of an export: one session, and the signatures to call it by. */
+  public static final class Exporter {
+    private final String exportDir;
+    private final Map<String, Signature> signatures = new LinkedHashMap<>();
+    private List<String> tags = List.of(DEFAULT_TAG);
+    private @Nullable Session session;
+
+    private Exporter(String exportDir) {
+      this.exportDir = exportDir;
+    }
+
+    /** Sets the tags that the graph is loaded by, in place of {@code serve}. */
+    public Exporter withTags(String... tags) {
+      this.tags = checkTags(tags);
+      return this;
+    }
+
+    /**
+     * Sets the session whose graph and state are exported.
+     *
+     * @throws IllegalStateException if another has been set
+     */
+    public Exporter withSession(Session session) {
+      if (this.session != null && this.session != session) {
+        throw new IllegalStateException("an export has one session, and another has been set");
+      }
+      this.session = session;
+      return this;
+    }
+
+    /**
+     * Adds a function's signature, and sets the session to the function's.
+     *
+     * @throws IllegalArgumentException if a signature with its key has been added
+     * @throws UnsupportedOperationException if another session has been set
+     */
+    public Exporter withFunction(SessionFunction function) {
+      Signature signature = function.signature();
+      if (signatures.containsKey(signature.key())) {
+        throw new IllegalArgumentException(
+            "the export already has a signature '" + signature.key() + "'");
+      }
+      if (session != null && session != function.session()) {
+        throw new UnsupportedOperationException(
+            "an export has one session, but function '" + signature.key() + "' is of another");
+      }
+      session = function.session();
+      signatures.put(signature.key(), signature);
+      return this;
+    }
+
+    /** Like {@link #withFunction}, for each. */
+    public Exporter withFunctions(SessionFunction... functions) {
+      Arrays.stream(functions).forEach(this::withFunction);
+      return this;
+    }
+
+    /**
+     * Adds a signature of the session that has been set.
+     *
+     * @throws IllegalStateException if none has
+     */
+    public Exporter withSignature(Signature signature) {
+      if (session == null) {
+        throw new IllegalStateException("call withSession before withSignature");
+      }
+      return withFunction(session.function(signature));
+    }
+
+    /** Like {@link #withSignature}, for each. */
+    public Exporter withSignatures(Signature... signatures) {
+      Arrays.stream(signatures).forEach(this::withSignature);
+      return this;
+    }
+
+    /**
+     * Writes the graph, its variables, tables and assets, and the signatures, in place of a model
+     * that is in the folder. The folder never holds half a model.
+     *
+     * @throws IllegalStateException if no signature has been added
+     * @throws IOException if the model can't be written; the folder is then as it was
+     */
+    public void export() throws IOException {
+      if (session == null || signatures.isEmpty()) {
+        throw new IllegalStateException("an export needs a function or a signature");
+      }
+      ModelExport.write(session, exportDir, tags, signatures.values());
     }
   }
 
@@ -203,6 +321,23 @@ public class SavedModelBundle implements AutoCloseable {
   /** Starts a load from a zip's bytes, which are not copied and not kept by the model. */
   public static Loader loader(byte[] zip) {
     return new Loader(ModelSource.ofZip(zip));
+  }
+
+  /** Starts an export of a session, built or loaded, as a SavedModel in a folder. */
+  public static Exporter exporter(String exportDir) {
+    return new Exporter(exportDir);
+  }
+
+  private static List<String> checkTags(String[] tags) {
+    if (tags == null || Arrays.stream(tags).anyMatch(tag -> tag == null || tag.isEmpty())) {
+      throw new IllegalArgumentException(
+          "tags must not be null or empty, but are " + Arrays.toString(tags));
+    }
+    return List.of(tags);
+  }
+
+  byte[] description() {
+    return description;
   }
 
   /** Returns the model's graph, which is closed with it. Nodes can be added. */

@@ -1,5 +1,7 @@
 package io.tare;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tare.internal.Claim;
 import io.tare.internal.Limits;
 import io.tare.internal.Native;
@@ -14,11 +16,13 @@ import io.tare.proto.ConfigProto;
 import io.tare.proto.RunMetadata;
 import io.tare.proto.RunOptions;
 import java.lang.ref.Reference;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -144,6 +148,42 @@ public final class Session implements AutoCloseable {
   }
 
   /**
+   * Writes the variables and mutable tables to a checkpoint in TensorFlow's format. If this fails,
+   * or the process is killed, the checkpoint that was at {@code prefix} is still whole.
+   *
+   * @param prefix how the files' paths start, such as {@code run/step-100}; folders are made
+   */
+  public void save(String prefix) {
+    byte[] path = prefix.getBytes(UTF_8);
+    requireInitialized();
+    tell(handle -> Native.sessionCheckpoint(handle, description(), path, false));
+  }
+
+  /**
+   * Reads a checkpoint that {@link #save} or TensorFlow wrote, after running any initializers that
+   * have not run. If a variable is missing from it, damaged or of another type or shape, this
+   * throws with the variable's name, and changes none.
+   */
+  public void restore(String prefix) {
+    byte[] path = prefix.getBytes(UTF_8);
+    initialize();
+    tell(handle -> Native.sessionCheckpoint(handle, description(), path, true));
+  }
+
+  /**
+   * Lets imported nodes read a file, or all that is under a folder. Otherwise they reach only their
+   * model's own files, and the paths that a run is fed. Nodes that the program built reach any.
+   */
+  public Session allowReading(Path path) {
+    return allow(path, false);
+  }
+
+  /** Like {@link #allowReading}, for writing as well. */
+  public Session allowWriting(Path path) {
+    return allow(path, true);
+  }
+
+  /**
    * Gives up the session, without waiting. Runs in progress finish, and the memory is freed after
    * the last of them. Results stay valid. Closing twice is harmless.
    */
@@ -167,6 +207,27 @@ public final class Session implements AutoCloseable {
     } finally {
       Reference.reachabilityFence(this);
     }
+  }
+
+  /** Like {@link #ask}, for a call without a result. */
+  void tell(LongConsumer call) {
+    try {
+      call.accept(claim.handle());
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** The description of the model that this session was loaded from, if it was. */
+  byte @Nullable [] description() {
+    SavedModelBundle model = bundle;
+    return model == null ? null : model.description();
+  }
+
+  private Session allow(Path path, boolean mayWrite) {
+    byte[] name = path.toFile().getPath().getBytes(UTF_8);
+    tell(handle -> Native.sessionAllow(handle, name, mayWrite));
+    return this;
   }
 
   /** Another holder of the same native session. */
@@ -213,7 +274,7 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  private void requireInitialized() {
+  void requireInitialized() {
     if (initialized == graph.initializers().count()) {
       return;
     }

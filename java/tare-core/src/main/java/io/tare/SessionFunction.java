@@ -1,5 +1,6 @@
 package io.tare;
 
+import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -43,6 +44,11 @@ public class SessionFunction implements TensorFunction {
   /** Returns a function with the same signature, in another session. */
   public SessionFunction withNewSession(Session session) {
     return new SessionFunction(signature, session);
+  }
+
+  /** Exports the session as a SavedModel with this one signature, tagged {@code serve}. */
+  public void save(String exportDir) throws IOException {
+    SavedModelBundle.exporter(exportDir).withFunction(this).export();
   }
 
   @Override

@@ -149,10 +149,10 @@ public final class ModelSource {
   }
 
   /** Returns the session's handle, the description and the signatures. */
-  public Answer load(String name, List<String> tags, boolean servingOnly, long limit) {
+  public Answer load(String name, List<String> tags, boolean servingOnly, long limit, Words files) {
     NativeLibrary.require();
     Words request = new Words().add(Region.currentHandle()).add(Wording.plain(name));
-    request.add(limit).add(servingOnly ? 1 : 0);
+    request.add(limit).add(servingOnly ? 1 : 0).append(files);
     return send(Native::modelLoad, addTags(request, tags));
   }
 

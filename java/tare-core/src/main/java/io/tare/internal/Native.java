@@ -176,6 +176,25 @@ public final class Native {
   public static native long[] sessionRun(
       long session, long[] words, int count, long timeoutMillis, byte @Nullable [][] profile);
 
+  public static native void sessionAllow(long session, byte[] path, boolean mayWrite);
+
+  /** {@code loaded} is the description of the model that the session came from, if it did. */
+  public static native void sessionCheckpoint(
+      long session, byte @Nullable [] loaded, byte[] prefix, boolean restores);
+
+  /**
+   * {@code wanted} is a {@code MetaGraphDef} of the tags and signatures. The words are the folder,
+   * and the ids of the graph's initializers.
+   */
+  public static native void sessionExport(
+      long session, byte @Nullable [] loaded, byte[] wanted, long[] words, int count);
+
+  static native void startCallbacks(Class<?> callbacks);
+
+  static native void customOpRegister(byte[] name);
+
+  static native boolean customOpRemove(byte[] name);
+
   /** {@link ModelSource} gives the arguments, and the result is an {@link Answer}. */
   static native byte[] modelLoad(@Nullable Object supplier, long[] words, int count)
       throws IOException;

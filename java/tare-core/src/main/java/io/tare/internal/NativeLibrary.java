@@ -56,6 +56,7 @@ public final class NativeLibrary {
       int threads = Settings.threads();
       load();
       Native.start(Collector.class, limit, threads);
+      Native.startCallbacks(Callbacks.class);
       Collector.keepWatch();
       return null;
     } catch (IOException | RuntimeException | LinkageError e) {

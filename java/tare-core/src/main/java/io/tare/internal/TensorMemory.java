@@ -57,6 +57,14 @@ public final class TensorMemory {
     return tensors.toArray(new Tensor[0]);
   }
 
+  /** Frees the tensors of consecutive records that nothing has adopted. */
+  static void releaseAll(long[] records) {
+    for (int at = 0; at < records.length; ) {
+      Native.release(records[at]);
+      at += RECORD_HEAD + ValueType.decode(records, at + RECORD_HEAD).length();
+    }
+  }
+
   /** The memory of an eager value, which stays its session's. */
   public static TensorMemory lentBy(Object session, Claim sessionClaim, long value) {
     return new TensorMemory(Native.tensorLend(value), 0, session, sessionClaim);
@@ -111,6 +119,15 @@ public final class TensorMemory {
   TensorMemory share() {
     try {
       return adopt(Native.tensorShare(handle()));
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** A second handle to the same elements, which the caller releases. */
+  long newHandle() {
+    try {
+      return Native.tensorShare(handle())[0];
     } finally {
       Reference.reachabilityFence(this);
     }

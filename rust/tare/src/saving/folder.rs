@@ -1,0 +1,66 @@
+//! Puts a SavedModel in its folder only once it is whole.
+
+use std::fs;
+use std::path::Path;
+
+use tare_core::{Result, ensure};
+use tare_graph::files::{real_path, unwritable};
+use tare_import::staged::Staged;
+
+pub const MODEL_FILE: &str = "saved_model.pb";
+
+/// What belongs to a model. Anything else in its folder is the user's, and stays.
+const PARTS: [&str; 6] =
+    [MODEL_FILE, "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "variables", "assets"];
+
+/// Has `fill` write a model into a new folder, which then becomes `folder`.
+pub fn write(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let failed = |cause| unwritable(folder, cause);
+    let folder = &real_path(folder).map_err(failed)?;
+    ensure!(!folder.is_file(), FailedPrecondition, "{} is a file, not a folder", folder.display());
+    let holds_model = PARTS[..2].iter().any(|name| folder.join(name).exists());
+    // A folder without a model may be a mount point, or all that the program may write to.
+    let is_filled_in_place = folder.exists() && !holds_model;
+    let beside = if is_filled_in_place { &folder.join(MODEL_FILE) } else { folder };
+    let staged = Staged::beside(beside)?;
+    fs::create_dir(staged.path()).map_err(failed)?;
+    fill(staged.path())?;
+    if is_filled_in_place {
+        for part in ["variables", "assets", MODEL_FILE] {
+            move_into(&staged.path().join(part), &folder.join(part)).map_err(failed)?;
+        }
+        Ok(())
+    } else if holds_model {
+        staged.exchange(folder)?;
+        carry_over(staged.path(), folder).map_err(|cause| {
+            failed(cause)
+                .within(format_args!("other files are left in {}", staged.keep().display()))
+        })
+    } else {
+        staged.publish(folder)
+    }
+}
+
+fn move_into(from: &Path, to: &Path) -> std::io::Result<()> {
+    if !from.exists() {
+        return Ok(());
+    }
+    if !(from.is_dir() && to.is_dir()) {
+        return fs::rename(from, to);
+    }
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let name = entry?.file_name();
+        move_into(&from.join(&name), &to.join(&name))
+    })
+}
+
+/// Moves what was beside the previous model to the new one, whose folder takes its permissions.
+fn carry_over(previous: &Path, folder: &Path) -> std::io::Result<()> {
+    for entry in fs::read_dir(previous)? {
+        let name = entry?.file_name();
+        if !PARTS.iter().any(|part| name == *part) {
+            fs::rename(previous.join(&name), folder.join(&name))?;
+        }
+    }
+    fs::set_permissions(folder, previous.metadata()?.permissions())
+}
