@@ -21,3 +21,19 @@ tasks.withType<Test>().configureEach {
 tasks.jar {
     manifest.attributes("Automatic-Module-Name" to "io.tare", "Implementation-Version" to version)
 }
+
+// Slow tests have Python's TensorFlow read what Tare writes. TARE_PYTHON names an interpreter that has it.
+val givenPython = providers.environmentVariable("TARE_PYTHON")
+val installTensorFlow =
+    tasks.register<io.tare.gradle.PythonTools>("installTensorFlow") {
+        description = "Installs Python's TensorFlow into a virtual environment under build/."
+        requirements = listOf("-r", file("../../tests/generators/requirements.txt").path)
+        required = true
+        environment = layout.buildDirectory.dir("tensorflow")
+    }
+
+tasks.named<Test>("slowTest") {
+    if (!givenPython.isPresent) dependsOn(installTensorFlow)
+    inputs.dir("../../tests/interchange").withPathSensitivity(PathSensitivity.RELATIVE)
+    systemProperty("tare.test.python", givenPython.getOrElse(installTensorFlow.get().python.path))
+}
