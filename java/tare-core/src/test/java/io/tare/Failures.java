@@ -17,6 +17,12 @@ final class Failures {
     assertFails(IllegalStateException.class, action, "has been closed");
   }
 
+  static void assertNear(long expected, long actual, long slack) {
+    assertTrue(
+        Math.abs(actual - expected) <= slack,
+        () -> actual + " is not within " + slack + " of " + expected);
+  }
+
   static void assertMentions(String text, String... phrases) {
     for (String phrase : phrases) {
       assertTrue(text.contains(phrase), () -> "no '" + phrase + "' in: " + text);

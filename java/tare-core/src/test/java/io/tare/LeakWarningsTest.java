@@ -98,6 +98,7 @@ final class LeakWarningsTest {
         held.add(TInt32.scalarOf(i));
         held.add(TInt32.vectorOf(i, i));
       }
+      assertEquals(held.size(), NativeMemory.stats().liveTensors());
       held.clear();
       NativeMemory.trim();
     }

@@ -1,6 +1,7 @@
 package io.tare;
 
 import static io.tare.Failures.assertFails;
+import static io.tare.Failures.assertNear;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -96,7 +97,7 @@ final class MemoryLimitsTest {
     try (Spread model = new Spread();
         TUint8 earlier = TUint8.tensorOf(Shape.of(20 * MIB))) {
       assertEquals(MIB, NativeMemory.peakDuring(() -> TUint8.tensorOf(Shape.of(MIB)).close()));
-      assertEquals(8 * MIB, NativeMemory.peakDuring(() -> model.total(MIB)), 0.01 * MIB);
+      assertNear(8 * MIB, NativeMemory.peakDuring(() -> model.total(MIB)), 10_000);
     }
     Runnable loadAndRun =
         () -> {
@@ -104,6 +105,6 @@ final class MemoryLimitsTest {
             model.total(MIB);
           }
         };
-    assertEquals(8 * MIB, NativeMemory.peakDuring(loadAndRun), 0.3 * MIB);
+    assertNear(8 * MIB, NativeMemory.peakDuring(loadAndRun), 300_000);
   }
 }

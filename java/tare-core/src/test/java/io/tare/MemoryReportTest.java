@@ -1,6 +1,7 @@
 package io.tare;
 
 import static io.tare.Failures.assertMentions;
+import static io.tare.Failures.assertNear;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -113,7 +114,7 @@ final class MemoryReportTest {
       IntStream.range(0, 8).parallel().forEach(i -> model.total(32 * MIB));
       assertTrue(resident().totalBytes() > before + 128 * MIB);
       Thread.sleep(30_000);
-      assertEquals(before, resident().totalBytes(), 32 * MIB);
+      assertNear(before, resident().totalBytes(), 32 * MIB);
     }
   }
 
@@ -150,7 +151,7 @@ final class MemoryReportTest {
       MemoryStats after = NativeMemory.stats();
       long allocated = after.allocatedBytes() - before.allocatedBytes();
       assertFalse(allocated < MIB, "only " + allocated + " bytes are held");
-      assertEquals(allocated, after.liveBytes() - before.liveBytes(), 0.05 * allocated);
+      assertNear(allocated, after.liveBytes() - before.liveBytes(), allocated / 20);
     }
   }
 

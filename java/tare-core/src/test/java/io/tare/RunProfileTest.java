@@ -1,6 +1,7 @@
 package io.tare;
 
 import static io.tare.Failures.assertMentions;
+import static io.tare.Failures.assertNear;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -28,7 +29,7 @@ final class RunProfileTest {
       RunProfile.Node first = profile.nodes().get(0);
       assertEquals(
           List.of("Fill", 1L, 1L << 20), List.of(first.op(), first.calls(), first.outputBytes()));
-      assertEquals(2 << 20, profile.peakBytes(), 4096);
+      assertNear(2 << 20, profile.peakBytes(), 4096);
       assertEquals(
           Set.of("ones", "twos"),
           profile.aliveAtPeak().stream().map(RunProfile.Value::node).collect(Collectors.toSet()));

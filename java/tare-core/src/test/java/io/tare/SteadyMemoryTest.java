@@ -1,5 +1,6 @@
 package io.tare;
 
+import static io.tare.Failures.assertNear;
 import static io.tare.junit.MemoryAssertions.assertPeakBelow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -113,7 +114,7 @@ final class SteadyMemoryTest {
       MemoryStats after = NativeMemory.stats();
       assertEquals(before.liveBytes(), after.liveBytes());
       assertEquals(before.liveTensors(), after.liveTensors());
-      assertEquals(before.allocatedBytes(), after.allocatedBytes(), 256 << 10);
+      assertNear(before.allocatedBytes(), after.allocatedBytes(), 256 << 10);
       assertEquals(references, jniReferences());
     }
   }

@@ -55,7 +55,8 @@ final class NativeMemoryMetricsTest {
       load("it's").close();
       List<Gauge> used =
           List.copyOf(registry.get("tare.model.memory.used").tag("model", "it's").gauges());
-      assertEquals(next.memory().totalBytes(), used.stream().mapToDouble(Gauge::value).sum());
+      assertEquals(
+          next.memory().totalBytes(), used.stream().mapToLong(g -> (long) g.value()).sum());
     }
     assertEquals(before, registry.getMeters().size());
   }
