@@ -25,6 +25,7 @@ import org.tensorflow.ndarray.FloatNdArray;
 import org.tensorflow.ndarray.NdArrays;
 import org.tensorflow.ndarray.Shape;
 import org.tensorflow.ndarray.StdArrays;
+import org.tensorflow.ndarray.buffer.ByteDataBuffer;
 import org.tensorflow.ndarray.buffer.DataBuffers;
 import org.tensorflow.ndarray.buffer.FloatDataBuffer;
 import org.tensorflow.ndarray.buffer.ShortDataBuffer;
@@ -80,16 +81,29 @@ final class CopiesTest {
   }
 
   @Test
-  void aTensorGetsWhatTheDataBufferShowsWhateverTheNioBuffersPosition() {
-    ByteBuffer bytes = ByteBuffer.allocateDirect(20).order(ByteOrder.nativeOrder());
-    for (FloatBuffer whole : List.of(FloatBuffer.allocate(5), bytes.asFloatBuffer())) {
-      whole.put(new float[] {1, 2, 3, 4, 5}).position(2);
-      FloatDataBuffer data = DataBuffers.of(whole);
-      try (TFloat32 tensor = TFloat32.tensorOf(Shape.of(2), data)) {
-        assertArrayEquals(
-            new float[] {data.getFloat(0), data.getFloat(1)}, StdArrays.array1dCopyOf(tensor));
+  void copiesStartAtADataBuffersIndexZeroWhereverItsNioBufferIsPositioned() {
+    float[] values = {1, 2, 3};
+    for (int position = 0; position <= values.length; position++) {
+      ByteBuffer bytes = ByteBuffer.allocateDirect(12).order(ByteOrder.nativeOrder());
+      for (FloatBuffer nio : List.of(FloatBuffer.allocate(3), bytes.asFloatBuffer())) {
+        FloatDataBuffer data = DataBuffers.of(nio.put(values).position(position));
+        try (TFloat32 made = TFloat32.tensorOf(Shape.of(3), data);
+            TFloat16 half = TFloat16.tensorOf(Shape.of(3), data);
+            TFloat32 filled = TFloat32.tensorOf(Shape.of(3), tensor -> tensor.copyFrom(data));
+            TFloat32 wrapped = TFloat32.tensorOf(NdArrays.wrap(Shape.of(3), data))) {
+          for (FloatNdArray tensor : List.of(made, half, filled, wrapped)) {
+            assertArrayEquals(values, StdArrays.array1dCopyOf(tensor));
+            nio.put(0, new float[3]);
+            tensor.copyTo(data);
+            assertEquals(FloatBuffer.wrap(values), nio.duplicate().rewind());
+            assertEquals(position, nio.position());
+          }
+        }
       }
-      assertEquals(2, whole.position());
+      ByteDataBuffer raw = DataBuffers.of(bytes.position(position));
+      try (TFloat32 tensor = Tensor.of(TFloat32.class, Shape.of(3), raw)) {
+        assertArrayEquals(values, StdArrays.array1dCopyOf(tensor));
+      }
     }
   }
 

@@ -100,7 +100,7 @@ abstract class NativeBuffer<T, B extends DataBuffer<T>> extends AbstractDataBuff
     }
   }
 
-  static boolean isLibraryVisitor(DataStorageVisitor<?> visitor, String packageName) {
+  private static boolean isLibraryVisitor(DataStorageVisitor<?> visitor, String packageName) {
     Class<?> type = visitor.getClass();
     return type.getPackageName().equals(packageName)
         && type.getClassLoader() == DataBuffer.class.getClassLoader();

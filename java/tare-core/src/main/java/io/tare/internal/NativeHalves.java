@@ -115,8 +115,8 @@ final class NativeHalves extends AbstractDataBuffer<Float> implements FloatDataB
     float[] block = new float[(int) Math.min(size, BLOCK)];
     for (long done = 0; done < size; done += BLOCK) {
       int count = (int) Math.min(size - done, BLOCK);
-      src.offset(done).read(block, 0, count);
-      dst.offset(done).write(block, 0, count);
+      src.slice(done, count).read(block, 0, count);
+      dst.slice(done, count).write(block, 0, count);
     }
   }
 }

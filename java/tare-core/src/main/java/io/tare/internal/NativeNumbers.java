@@ -39,25 +39,21 @@ abstract class NativeNumbers<T, B extends DataBuffer<T>> extends NativeBuffer<T,
     return transfer(src, false);
   }
 
-  @Override
-  public final <R> R accept(DataStorageVisitor<R> visitor) {
-    if (!isLibraryVisitor(visitor, NIO_BUFFERS)) {
-      return super.accept(visitor);
-    }
-    if (size * width > AddressSpace.REACH) {
-      return visitor.fallback();
-    }
-    memory.pin();
-    try {
-      return visit(visitor, typed(AddressSpace.range(address, (int) (size * width))));
-    } finally {
-      memory.unpin();
-    }
+  /**
+   * Fills this buffer from the start of one that wraps a NIO buffer, and returns false for any
+   * other. Such a source can't be left to push its data: it would skip to its NIO position.
+   */
+  final boolean pullFrom(DataBuffer<T> src) {
+    return wrapsNio(src) && src.accept(new NioCopy(src, size, false));
   }
 
   @Override
   final boolean copyInBulk(DataBuffer<T> dst, long count) {
-    return dst.accept(new NioTarget(count));
+    return dst.accept(new NioCopy(dst, count, true));
+  }
+
+  private static boolean wrapsNio(DataBuffer<?> buffer) {
+    return buffer.getClass().getPackageName().equals(NIO_BUFFERS);
   }
 
   private B transfer(Buffer other, boolean outwards) {
@@ -92,57 +88,46 @@ abstract class NativeNumbers<T, B extends DataBuffer<T>> extends NativeBuffer<T,
     }
   }
 
-  private static <R> R visit(DataStorageVisitor<R> visitor, Buffer buffer) {
-    if (buffer instanceof FloatBuffer floats) {
-      return visitor.visit(floats);
-    } else if (buffer instanceof IntBuffer ints) {
-      return visitor.visit(ints);
-    } else if (buffer instanceof ByteBuffer bytes) {
-      return visitor.visit(bytes);
-    } else if (buffer instanceof LongBuffer longs) {
-      return visitor.visit(longs);
-    } else if (buffer instanceof DoubleBuffer doubles) {
-      return visitor.visit(doubles);
-    }
-    return visitor.visit((ShortBuffer) buffer);
-  }
-
-  /** Copies into a data buffer that shows its storage as a NIO buffer, as arrays' buffers do. */
-  private final class NioTarget implements DataStorageVisitor<Boolean> {
+  /** Copies to or from a data buffer that shows its storage as a NIO buffer, as arrays' do too. */
+  private final class NioCopy implements DataStorageVisitor<Boolean> {
+    private final boolean ignoresPosition;
     private final long count;
+    private final boolean outwards;
 
-    NioTarget(long count) {
+    NioCopy(DataBuffer<T> other, long count, boolean outwards) {
+      this.ignoresPosition = wrapsNio(other);
       this.count = count;
+      this.outwards = outwards;
     }
 
     @Override
     public Boolean visit(ByteBuffer buffer) {
-      return fill(buffer);
+      return copy(buffer);
     }
 
     @Override
     public Boolean visit(ShortBuffer buffer) {
-      return fill(buffer);
+      return copy(buffer);
     }
 
     @Override
     public Boolean visit(IntBuffer buffer) {
-      return fill(buffer);
+      return copy(buffer);
     }
 
     @Override
     public Boolean visit(LongBuffer buffer) {
-      return fill(buffer);
+      return copy(buffer);
     }
 
     @Override
     public Boolean visit(FloatBuffer buffer) {
-      return fill(buffer);
+      return copy(buffer);
     }
 
     @Override
     public Boolean visit(DoubleBuffer buffer) {
-      return fill(buffer);
+      return copy(buffer);
     }
 
     @Override
@@ -150,11 +135,12 @@ abstract class NativeNumbers<T, B extends DataBuffer<T>> extends NativeBuffer<T,
       return false;
     }
 
-    private boolean fill(Buffer buffer) {
-      if (count > buffer.remaining()) {
+    private boolean copy(Buffer buffer) {
+      int start = ignoresPosition ? 0 : buffer.position();
+      if (count > buffer.limit() - start) {
         return false;
       }
-      readInto(buffer.slice(buffer.position(), (int) count));
+      transfer(buffer.slice(start, (int) count), outwards);
       return true;
     }
   }

@@ -4,11 +4,22 @@ import io.tare.Tensor;
 import io.tare.types.family.TType;
 import java.lang.reflect.Array;
 import java.util.function.Consumer;
+import org.tensorflow.ndarray.ByteNdArray;
+import org.tensorflow.ndarray.DoubleNdArray;
+import org.tensorflow.ndarray.FloatNdArray;
+import org.tensorflow.ndarray.IntNdArray;
+import org.tensorflow.ndarray.LongNdArray;
 import org.tensorflow.ndarray.NdArray;
 import org.tensorflow.ndarray.Shape;
+import org.tensorflow.ndarray.ShortNdArray;
+import org.tensorflow.ndarray.buffer.ByteDataBuffer;
 import org.tensorflow.ndarray.buffer.DataBuffer;
 import org.tensorflow.ndarray.buffer.DataBuffers;
+import org.tensorflow.ndarray.buffer.DoubleDataBuffer;
 import org.tensorflow.ndarray.buffer.FloatDataBuffer;
+import org.tensorflow.ndarray.buffer.IntDataBuffer;
+import org.tensorflow.ndarray.buffer.LongDataBuffer;
+import org.tensorflow.ndarray.buffer.ShortDataBuffer;
 import org.tensorflow.ndarray.impl.dense.AbstractDenseNdArray;
 import org.tensorflow.ndarray.impl.dense.FloatDenseNdArray;
 
@@ -76,7 +87,34 @@ public final class Tensors {
   public static <E, T extends TType & NdArray<E>> T copyOf(
       Class<T> type, Shape shape, DataBuffer<E> data) {
     requireEnough(shape, data);
-    return fill(allocate(type, shape, -1, false), tensor -> tensor.copyFrom(data));
+    return fill(allocate(type, shape, -1, false), tensor -> copy(data, tensor));
+  }
+
+  /** Each tensor's quick copy is in the overload for its own kind of buffer. */
+  private static <E> void copy(DataBuffer<E> data, NdArray<E> tensor) {
+    if (tensor instanceof FloatNdArray array && data instanceof FloatDataBuffer floats) {
+      array.copyFrom(floats);
+    } else if (tensor instanceof IntNdArray array && data instanceof IntDataBuffer ints) {
+      array.copyFrom(ints);
+    } else if (tensor instanceof LongNdArray array && data instanceof LongDataBuffer longs) {
+      array.copyFrom(longs);
+    } else if (tensor instanceof ByteNdArray array && data instanceof ByteDataBuffer bytes) {
+      array.copyFrom(bytes);
+    } else if (tensor instanceof DoubleNdArray array && data instanceof DoubleDataBuffer doubles) {
+      array.copyFrom(doubles);
+    } else if (tensor instanceof ShortNdArray array && data instanceof ShortDataBuffer shorts) {
+      array.copyFrom(shorts);
+    } else {
+      tensor.copyFrom(data);
+    }
+  }
+
+  /** Fills a tensor's memory from the start of {@code bytes}, which has enough. */
+  public static void copyBytes(ByteDataBuffer bytes, Tensor tensor) {
+    ByteDataBuffer memory = tensor.asRawTensor().data();
+    if (!((NativeBytes) memory).pullFrom(bytes)) {
+      bytes.copyTo(memory, memory.size());
+    }
   }
 
   /** {@code values} is a primitive array of the type's elements. */

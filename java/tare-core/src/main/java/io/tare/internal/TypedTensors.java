@@ -10,9 +10,18 @@ import io.tare.types.TInt64;
 import io.tare.types.TUint16;
 import io.tare.types.TUint8;
 import java.nio.charset.StandardCharsets;
+import org.tensorflow.ndarray.ByteNdArray;
+import org.tensorflow.ndarray.DoubleNdArray;
 import org.tensorflow.ndarray.FloatNdArray;
+import org.tensorflow.ndarray.IntNdArray;
+import org.tensorflow.ndarray.LongNdArray;
+import org.tensorflow.ndarray.ShortNdArray;
+import org.tensorflow.ndarray.buffer.ByteDataBuffer;
 import org.tensorflow.ndarray.buffer.DataBuffer;
+import org.tensorflow.ndarray.buffer.DoubleDataBuffer;
 import org.tensorflow.ndarray.buffer.FloatDataBuffer;
+import org.tensorflow.ndarray.buffer.IntDataBuffer;
+import org.tensorflow.ndarray.buffer.LongDataBuffer;
 import org.tensorflow.ndarray.buffer.ShortDataBuffer;
 import org.tensorflow.ndarray.buffer.layout.DataLayouts;
 import org.tensorflow.ndarray.buffer.layout.FloatDataLayout;
@@ -43,6 +52,11 @@ final class TypedTensors {
     };
   }
 
+  /** The array library would copy from a NIO buffer one element at a time. */
+  private static <T> boolean pull(DataBuffer<T> dst, DataBuffer<T> src) {
+    return dst instanceof NativeNumbers<T, ?> numbers && numbers.pullFrom(src);
+  }
+
   private static final class Float32Tensor extends FloatDenseNdArray
       implements TFloat32, TypedTensor {
     private final TensorMemory memory;
@@ -55,6 +69,11 @@ final class TypedTensors {
     @Override
     public TensorMemory memory() {
       return memory;
+    }
+
+    @Override
+    public FloatNdArray copyFrom(FloatDataBuffer src) {
+      return pull(buffer(), src) ? this : super.copyFrom(src);
     }
   }
 
@@ -70,6 +89,11 @@ final class TypedTensors {
     @Override
     public TensorMemory memory() {
       return memory;
+    }
+
+    @Override
+    public DoubleNdArray copyFrom(DoubleDataBuffer src) {
+      return pull(buffer(), src) ? this : super.copyFrom(src);
     }
   }
 
@@ -122,6 +146,11 @@ final class TypedTensors {
     public TensorMemory memory() {
       return memory;
     }
+
+    @Override
+    public IntNdArray copyFrom(IntDataBuffer src) {
+      return pull(buffer(), src) ? this : super.copyFrom(src);
+    }
   }
 
   private static final class Int64Tensor extends LongDenseNdArray implements TInt64, TypedTensor {
@@ -135,6 +164,11 @@ final class TypedTensors {
     @Override
     public TensorMemory memory() {
       return memory;
+    }
+
+    @Override
+    public LongNdArray copyFrom(LongDataBuffer src) {
+      return pull(buffer(), src) ? this : super.copyFrom(src);
     }
   }
 
@@ -150,6 +184,11 @@ final class TypedTensors {
     public TensorMemory memory() {
       return memory;
     }
+
+    @Override
+    public ByteNdArray copyFrom(ByteDataBuffer src) {
+      return pull(buffer(), src) ? this : super.copyFrom(src);
+    }
   }
 
   private static final class Uint16Tensor extends ShortDenseNdArray
@@ -164,6 +203,11 @@ final class TypedTensors {
     @Override
     public TensorMemory memory() {
       return memory;
+    }
+
+    @Override
+    public ShortNdArray copyFrom(ShortDataBuffer src) {
+      return pull(buffer(), src) ? this : super.copyFrom(src);
     }
   }
 
