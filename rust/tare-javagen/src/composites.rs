@@ -70,7 +70,7 @@ const ON_SHAPE_WITH_TYPE: &[(&str, &str)] = &[
         "Operand<U> reduceDims(Shape<U> shape, Operand<U> axis)",
         "The shape, with its sizes from `axis` on multiplied into one.",
     ),
-    ("Operand<U> squeeze(Shape<U> shape)", "The shape's sizes other than 1."),
+    ("Operand<U> squeeze(Shape<U> shape)", "The shape's sizes other than 1, as a column."),
     ("Operand<U> head(Shape<U> shape)", "The first size, as a vector."),
     ("Operand<U> tail(Shape<U> shape)", "The last size, as a vector."),
     ("Operand<U> take(Shape<U> shape, Operand<U> n)", "The first `n` sizes."),

@@ -323,7 +323,6 @@ mod tests {
             .attrs(&[Attr::int("num_split"), Attr::dtype("T", Types::ANY)])
             .java("core.Split"),
         OpDef::new("TableSize(table: resource) -> (size: int64)").java("core.TableSize"),
-        OpDef::new("Unnamed() -> ()"),
     ];
 
     #[track_caller]

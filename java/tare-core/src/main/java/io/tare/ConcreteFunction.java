@@ -57,9 +57,14 @@ public final class ConcreteFunction implements AutoCloseable, TensorFunction {
             .add(signature.key())
             .add(endpoints(signature.getInputs(), graph, "Input"))
             .add(endpoints(signature.getOutputs(), graph, "Output"));
-    byte[] encoded =
-        graph.ask(handle -> Native.functionExtract(handle, request.array(), request.size()));
-    return new ConcreteFunction(signature, FunctionLibrary.extracted(encoded, signature, graph));
+    try {
+      byte[] encoded =
+          graph.ask(handle -> Native.functionExtract(handle, request.array(), request.size()));
+      return new ConcreteFunction(signature, FunctionLibrary.extracted(encoded, signature, graph));
+    } catch (TFInvalidArgumentException e) {
+      throw new IllegalArgumentException(
+          "signature '" + signature.key() + "' can't be a function: " + e.getMessage(), e);
+    }
   }
 
   /**

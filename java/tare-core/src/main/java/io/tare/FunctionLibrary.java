@@ -53,7 +53,8 @@ final class FunctionLibrary {
 
   /** Names a new function after its content, so that different ones never clash in a graph. */
   static FunctionLibrary extracted(byte[] encoded, Signature signature, Graph graph) {
-    String description = Objects.requireNonNullElse(signature.methodName(), "");
+    String description =
+        Objects.requireNonNullElse(signature.methodName(), "Method " + signature.key());
     FunctionDef.Builder main = parse(encoded).toBuilder();
     OpDef.Builder head = main.getSignatureBuilder().setDescription(description);
     head.setName(signature.key() + "_" + digest(encoded));

@@ -3,6 +3,7 @@ package io.tare;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tare.exceptions.TFInvalidArgumentException;
+import io.tare.exceptions.TensorFlowException;
 import io.tare.internal.Claim;
 import io.tare.internal.Events;
 import io.tare.internal.Native;
@@ -229,7 +230,12 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     if (!NODE_NAME.matcher(name).matches()) {
       throw new TFInvalidArgumentException("node name '" + name + "' must match " + NODE_NAME);
     }
-    return new GraphOperationBuilder(this, OpType.named(type), name, scope);
+    try {
+      return new GraphOperationBuilder(this, OpType.named(type), name, scope);
+    } catch (TensorFlowException e) {
+      // In a graph, TensorFlow Java reports an unknown op as a bad argument.
+      throw new TFInvalidArgumentException(String.valueOf(e.getMessage()), e);
+    }
   }
 
   @Override
@@ -305,7 +311,12 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
 
   /** Finds a node through this graph's claim, or that of a session, which may outlive it. */
   GraphOperation operation(String name, Claim holder) {
-    return Objects.requireNonNull(find(name, holder, true));
+    try {
+      return Objects.requireNonNull(find(name, holder, true));
+    } catch (TFInvalidArgumentException e) {
+      // TensorFlow Java keeps the narrower type for what goes wrong within a run.
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
   }
 
   private @Nullable GraphOperation find(String name, Claim holder, boolean required) {

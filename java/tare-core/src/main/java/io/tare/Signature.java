@@ -184,7 +184,7 @@ public class Signature {
   static Signature of(OpDef function) {
     return new Signature(
         function.getName(),
-        function.getDescription(),
+        function.getName(),
         side(function.getInputArgList()),
         side(function.getOutputArgList()),
         true);

@@ -110,14 +110,16 @@ public final class Shapes {
     return append(scope, take(scope, shape, kept, type), merged);
   }
 
-  /** The shape's sizes other than 1. */
+  /** The shape's sizes other than 1, as a matrix of one column. */
   public static Operand<TInt32> squeeze(Scope scope, Shape<TInt32> shape) {
     return squeeze(scope, shape, TInt32.class);
   }
 
-  /** The shape's sizes other than 1. */
+  /** The shape's sizes other than 1, as a matrix of one column. */
   public static <U extends TNumber> Operand<U> squeeze(Scope scope, Shape<U> shape, Class<U> type) {
-    return BooleanMask.create(scope, shape, NotEqual.create(scope, shape, vector(scope, 1, type)));
+    Operand<TInt64> kept =
+        Where.create(scope, NotEqual.create(scope, shape, vector(scope, 1, type)));
+    return Gather.create(scope, shape, kept, Constant.scalarOf(scope, 0));
   }
 
   /** The first size, as a vector. */
