@@ -8,7 +8,7 @@ mod print;
 mod restore;
 mod save;
 
-pub use print::{Level, set_printer};
+pub use print::{Level, OPS as PRINT_OPS, set_printer};
 use tare_ops_kit::{OpDef, Result, Tensor, ensure};
 
 pub const OPS: &[&[OpDef]] = &[contents::OPS, print::OPS, restore::OPS, save::OPS];

@@ -5,10 +5,13 @@ use std::path::Path;
 
 use tare_core::{Purse, Result, ensure, error};
 use tare_graph::{Graph, Node, NodeId};
+use tare_import::proto::collection_def::{Kind as Collection, NodeList};
 use tare_import::proto::meta_graph_def::MetaInfoDef;
 use tare_import::proto::tensor_info::Encoding;
-use tare_import::proto::{AssetFileDef, MetaGraphDef, SaverDef, SignatureDef, TensorInfo};
-use tare_import::saved_model::{INIT_SIGNATURE, MetaGraph, Signature, encode_saved_model};
+use tare_import::proto::{
+    AssetFileDef, CollectionDef, MetaGraphDef, SaverDef, SignatureDef, TensorInfo,
+};
+use tare_import::saved_model::{MetaGraph, Signature, encode_saved_model};
 use tare_import::staged::write_file;
 use tare_import::{Bytes, to_graph_def};
 use tare_runtime::{Session, SharedGraph};
@@ -18,9 +21,10 @@ use super::excerpt::{excerpt, sources, upstream};
 use super::{folder, run_saver, saver, scratch};
 use crate::SignaturePorts;
 
+const MAIN_OP: &str = "saved_model_main_op";
 /// Collections that say how to initialize a model, which an export says in its own way.
 const INIT_COLLECTIONS: [&str; 4] =
-    ["saved_model_main_op", "legacy_init_op", "table_initializer", "saved_model_assets"];
+    [MAIN_OP, "legacy_init_op", "table_initializer", "saved_model_assets"];
 
 /// How much of the graph an export has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,9 +70,9 @@ impl Export<'_> {
             let copies = initializers.iter().map(|&id| graph.named(&whole.node(id).name));
             let copies = copies.collect::<Result<_>>()?;
             let group = saver::add_group(&mut graph, "initialize", copies)?;
-            let outputs = BTreeMap::from([(INIT_SIGNATURE.to_owned(), named(group))]);
-            let signature = SignatureDef { outputs, ..SignatureDef::default() };
-            description.signature_def.insert(INIT_SIGNATURE.into(), signature);
+            // Python takes the newer form, a signature, for one to call, and fails if it needs assets.
+            let kind = Some(Collection::NodeList(NodeList { value: vec![group] }));
+            description.collection_def.insert(MAIN_OP.into(), CollectionDef { kind });
         }
         drop(whole);
         let saver = self.saver(&mut graph)?;

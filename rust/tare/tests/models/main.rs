@@ -2,6 +2,7 @@
 //! replayed by the tests of `tare check`.
 
 mod bad_input;
+mod export;
 mod fixtures;
 mod info;
 mod memory;

@@ -8,8 +8,8 @@ import java.util.Optional;
 /**
  * The node that a {@link CustomOp} runs for.
  *
- * <p>Exporters leave out attributes that have their default values, so the op supplies those. Asking
- * for an attribute as the wrong kind throws {@link IllegalArgumentException}.
+ * <p>Exporters leave out attributes that have their default values, so the op supplies those.
+ * Asking for an attribute as the wrong kind throws {@link IllegalArgumentException}.
  *
  * @param name the node's name
  * @param op the name that the op is registered under
