@@ -166,15 +166,17 @@ pub fn eager(handle: jlong) -> Reply<Arc<Eager>> {
     })
 }
 
-/// The account that pays for the object, if it is open and has one of its own.
+/// The account that pays for the object, if it is open and has one of its own. Asking takes no
+/// reference to the object, so a thread that only measures never delays its being freed.
 pub fn account(handle: jlong) -> Option<Account> {
     let own = with(handle, "object", |object| match object {
+        Object::Graph(graph) => Some(graph.account().clone()),
         Object::Session(session) => Some(session.account().clone()),
         Object::Eager(eager) => Some(eager.account().clone()),
         Object::Scope(scope) => Some(scope.account().clone()),
         _ => None,
     });
-    own.or_else(|_| graph(handle).map(|graph| graph.read().account().clone())).ok()
+    own.ok()
 }
 
 /// Shows each tensor with its handle, under its shard's lock.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use tare_core::Result;
+use tare_core::{Account, Result};
 use tare_graph::{Facts, Graph, Node, NodeId, Port, StaticShape};
 
 /// Only building and planning take its lock; a run whose plan exists doesn't.
@@ -10,11 +10,19 @@ use tare_graph::{Facts, Graph, Node, NodeId, Port, StaticShape};
 pub struct SharedGraph {
     graph: RwLock<Graph>,
     facts: Mutex<Facts>,
+    account: Account,
 }
 
 impl SharedGraph {
     pub fn new(graph: Graph) -> Arc<Self> {
-        Arc::new(Self { facts: Mutex::new(Facts::new(graph.account())), graph: RwLock::new(graph) })
+        let account = graph.account().clone();
+        let facts = Mutex::new(Facts::new(&account));
+        Arc::new(Self { graph: RwLock::new(graph), facts, account })
+    }
+
+    /// Takes no lock, so it never waits for an import.
+    pub fn account(&self) -> &Account {
+        &self.account
     }
 
     pub fn read(&self) -> RwLockReadGuard<'_, Graph> {
