@@ -106,11 +106,13 @@ final class SteadyMemoryTest {
               () -> SavedModelBundle.loader(new byte[100]).load());
       calls.forEach(call -> assertThrows(RuntimeException.class, call));
       jniReferences();
+      NativeMemory.trim();
       MemoryStats before = NativeMemory.stats();
       String references = jniReferences();
       for (int round = 0; round < 10_000; round++) {
         calls.forEach(call -> assertThrows(RuntimeException.class, call));
       }
+      NativeMemory.trim();
       MemoryStats after = NativeMemory.stats();
       assertEquals(before.liveBytes(), after.liveBytes());
       assertEquals(before.liveTensors(), after.liveTensors());
