@@ -14,8 +14,10 @@ enum Names {
     Checkpoints,
 }
 
+type PathInput = (usize, Access);
+
 /// The ops that touch files, and what each does at the paths in its inputs. Every such op is here.
-const FILE_OPS: &[(&str, Names, &[(usize, Access)])] = &[
+const FILE_OPS: &[(&str, Names, &[PathInput])] = &[
     ("InitializeTableFromTextFile", Names::Files, &[(1, Read)]),
     ("InitializeTableFromTextFileV2", Names::Files, &[(1, Read)]),
     ("MergeV2Checkpoints", Names::Checkpoints, &[(0, Write), (1, Write)]),

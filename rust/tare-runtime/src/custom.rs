@@ -20,9 +20,10 @@ pub trait CustomKernel: Send + Sync {
     fn compute(&self, inputs: Vec<Tensor>, run: &Run<'_>) -> Result<Vec<Tensor>>;
 }
 
-/// Each op, with a number that tells it from an earlier one of its name.
-static REGISTERED: RwLock<BTreeMap<String, (u64, Arc<dyn CustomOp>)>> =
-    RwLock::new(BTreeMap::new());
+/// An op, with a number that tells it from an earlier one of its name.
+type Registration = (u64, Arc<dyn CustomOp>);
+
+static REGISTERED: RwLock<BTreeMap<String, Registration>> = RwLock::new(BTreeMap::new());
 
 /// Serves every session of the process. An op that Tare has is never looked for here.
 pub fn register(name: &str, op: Arc<dyn CustomOp>) -> Result<()> {
@@ -43,7 +44,7 @@ pub fn is_registered(name: &str) -> bool {
     find(name).is_some()
 }
 
-fn find(name: &str) -> Option<(u64, Arc<dyn CustomOp>)> {
+fn find(name: &str) -> Option<Registration> {
     REGISTERED.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned()
 }
 
