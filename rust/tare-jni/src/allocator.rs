@@ -23,6 +23,10 @@ macro_rules! options {
 
 const CAN_PROFILE: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
 
+const PURGE_ATTEMPTS: usize = 50;
+/// Other threads go on freeing, so a purge never ends at none.
+const FEW_PAGES: usize = 2048;
+
 /// jemalloc reads this while the library loads; `_RJEM_MALLOC_CONF` overrides it.
 ///
 /// Freed pages wait five seconds for the next request before they go back to the system. By default
@@ -51,7 +55,20 @@ pub fn start_background_thread() {
 /// Gives all free pages back to the operating system now.
 pub fn purge() {
     command(c"thread.tcache.flush");
-    command(c"arena.4096.purge"); // 4096 stands for all arenas.
+    // jemalloc passes over an arena that its background thread is purging at that moment.
+    for _ in 0..PURGE_ATTEMPTS {
+        command(c"arena.4096.purge"); // 4096 stands for all arenas.
+        if dirty_pages() < FEW_PAGES {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+}
+
+fn dirty_pages() -> usize {
+    _ = epoch::advance();
+    // SAFETY: the name ends in a NUL, and this statistic is a `size_t`.
+    unsafe { tikv_jemalloc_ctl::raw::read(b"stats.arenas.4096.pdirty\0") }.unwrap_or_default()
 }
 
 /// The bytes that are allocated, and an upper bound on those that are resident.
