@@ -131,11 +131,11 @@ final class MemoryReportTest {
   private static AutoCloseable table() {
     EagerSession session = EagerSession.create();
     Ops tf = Ops.create(session);
+    var table = tf.hashTable(TString.class, TInt64.class);
     tf.initializeTable(
-        tf.hashTable(TString.class, TInt64.class),
-        tf.array(words(100_000)),
-        tf.constant(LongStream.range(0, 100_000).toArray()));
-    return session;
+        table, tf.array(words(100_000)), tf.constant(LongStream.range(0, 100_000).toArray()));
+    // An eager table lives only while its handle is reachable.
+    return () -> ((EagerSession) table.op().env()).close();
   }
 
   private static String[] words(int count) {

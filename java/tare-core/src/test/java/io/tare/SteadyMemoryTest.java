@@ -4,6 +4,7 @@ import static io.tare.Failures.assertNear;
 import static io.tare.junit.MemoryAssertions.assertPeakBelow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tare.junit.DetectLeaks;
 import io.tare.memory.MemoryStats;
@@ -20,6 +21,8 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -108,7 +111,7 @@ final class SteadyMemoryTest {
       jniReferences();
       NativeMemory.trim();
       MemoryStats before = NativeMemory.stats();
-      String references = jniReferences();
+      long references = jniReferences();
       for (int round = 0; round < 10_000; round++) {
         calls.forEach(call -> assertThrows(RuntimeException.class, call));
       }
@@ -117,7 +120,8 @@ final class SteadyMemoryTest {
       assertEquals(before.liveBytes(), after.liveBytes());
       assertEquals(before.liveTensors(), after.liveTensors());
       assertNear(before.allocatedBytes(), after.allocatedBytes(), 256 << 10);
-      assertEquals(references, jniReferences());
+      // The JVM holds a few of its own while it compiles. A leak would add thousands.
+      assertNear(references, jniReferences(), 100);
     }
   }
 
@@ -134,7 +138,7 @@ final class SteadyMemoryTest {
     assertEquals(0, NativeMemory.stats().liveBytes());
   }
 
-  private static String jniReferences() throws JMException {
+  private static long jniReferences() throws JMException {
     Object dump =
         ManagementFactory.getPlatformMBeanServer()
             .invoke(
@@ -142,10 +146,9 @@ final class SteadyMemoryTest {
                 "threadPrint",
                 new Object[] {new String[0]},
                 new String[] {String[].class.getName()});
-    return dump.toString()
-        .lines()
-        .filter(line -> line.startsWith("JNI global"))
-        .findAny()
-        .orElseThrow();
+    Matcher counts =
+        Pattern.compile("JNI global refs: (\\d+), weak refs: (\\d+)").matcher(dump.toString());
+    assertTrue(counts.find());
+    return Long.parseLong(counts.group(1)) + Long.parseLong(counts.group(2));
   }
 }
