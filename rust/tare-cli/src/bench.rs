@@ -170,7 +170,7 @@ impl Profile {
         // A kernel's scratch is gone by now, and shows only if it set a new peak.
         let held = if peak > self.peak { peak } else { step.account.live() };
         self.peak = peak;
-        let op = node.op_name();
+        let op = step.op();
         let name = if by_node { format!("{} ({op})", node.name) } else { op.into() };
         let row = self.rows.entry(name).or_default();
         *row =

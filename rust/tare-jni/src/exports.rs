@@ -4,7 +4,9 @@ use jni::EnvUnowned;
 use jni::objects::{JByteArray, JByteBuffer, JClass, JLongArray, JObject, JObjectArray};
 use jni::sys::{jint, jlong};
 
-use crate::{census, eager, entry, function, graph, model, node, ops, process, scope, session, tensor};
+use crate::{
+    census, eager, entry, function, graph, model, node, ops, process, scope, session, tensor,
+};
 
 type Bytes<'j> = JByteArray<'j>;
 type Longs<'j> = JLongArray<'j>;

@@ -101,5 +101,6 @@ pub fn call<'j>(
     let fetches: Vec<_> = (0..node.output_types()?.len() as u32).map(|at| id.output(at)).collect();
     let request = Request { feeds: &node.inputs, fetches: &fetches, targets: &[id] };
     let (purse, cancel) = (session.account().purse(Kind::Tensors), Cancel::default());
-    eager::deliver(env, session.run(request, values, &RunOptions::new(&purse, &cancel))?)
+    let options = RunOptions { reads_variables: false, ..RunOptions::new(&purse, &cancel) };
+    eager::deliver(env, session.run(request, values, &options)?)
 }

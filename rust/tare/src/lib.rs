@@ -19,6 +19,6 @@ pub use tare_import as import;
 pub use tare_ops::registry;
 pub use tare_runtime::custom;
 pub use tare_runtime::{
-    Eager, EagerOp, Observer, Passes, Request, RunOptions, Session, SharedGraph, StepReport, Survey,
-    extract_function,
+    Eager, EagerOp, Observer, Passes, Request, RunOptions, Session, SharedGraph, StepReport,
+    Survey, extract_function,
 };

@@ -19,9 +19,9 @@ use tare_core::{Charge, DType, Purse, Result, Shape, Tensor, bail, ensure, error
 use tare_graph::suggest;
 
 pub use self::publish::index_path;
-pub use self::write::{Item, checksum, merge, prefix_from, save};
 use self::shard::{Extent, Shard};
 use self::slice::Slice;
+pub use self::write::{Item, checksum, merge, prefix_from, save};
 use crate::files::{Directory, Folder};
 use crate::proto::bundle_header_proto::Endianness;
 use crate::proto::{BundleEntryProto, BundleHeaderProto};

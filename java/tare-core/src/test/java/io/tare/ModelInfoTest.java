@@ -35,7 +35,7 @@ class ModelInfoTest {
     assertEquals(DataType.DT_INT32, signature.inputs().get(0).dataType());
     assertArrayEquals(new long[] {-1, 2}, signature.inputs().get(0).shape().asArray());
     assertEquals("dense", signature.outputs().get(0).key());
-    assertEquals(2 * 500 * 16 * 4, info.memory().leftOnDiskBytes(), 2000);
+    assertEquals(2 * 500 * 16 * 4, (double) info.memory().leftOnDiskBytes(), 2000);
     try (SavedModelBundle model = Models.load("keras2_with_optimizer")) {
       assertEquals(1, (double) info.memory().weightBytes() / model.memory().weightBytes(), 0.1);
       assertEquals(1, (double) info.memory().totalBytes() / model.memory().totalBytes(), 0.1);

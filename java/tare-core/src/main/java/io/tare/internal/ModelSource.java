@@ -27,12 +27,18 @@ import org.jspecify.annotations.Nullable;
  * among them, and says what is wrong with it.
  */
 public final class ModelSource {
-  /** How the native side reads it. The ordinal crosses. */
+  /** How the native side reads it. */
   private enum Form {
-    DISK,
-    TREE,
-    FILE,
-    STREAM
+    DISK(0),
+    TREE(1),
+    FILE(2),
+    STREAM(3);
+
+    final int code;
+
+    Form(int code) {
+      this.code = code;
+    }
   }
 
   private interface Call {
@@ -188,7 +194,7 @@ public final class ModelSource {
 
   private Answer send(Call call, Words request, Form form, @Nullable Object supplier)
       throws IOException {
-    request.add(form.ordinal()).add(location);
+    request.add(form.code).add(location);
     return new Answer(call.invoke(supplier, request.array(), request.size()));
   }
 
