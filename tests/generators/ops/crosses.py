@@ -16,8 +16,12 @@ _INDICES = [_longs([[0, 0], [0, 1], [2, 0]]), _longs([[0, 0], [0, 3], [1, 0], [2
 _VALUES = [array(["a", "", "größe"], tf.string), _longs([-5, 2**40 + 1, 7, -(2**63)])]
 _SHAPES = [_longs([3, 2]), _longs([3, 4])]
 _DENSE = [_longs([[1, 2], [3, 4], [5, 2**35]]), array([["x"], ["y"], ["z"]], tf.string)]
-_GOOD = ((_INDICES, _VALUES, _SHAPES, _DENSE), (_INDICES[:1], _VALUES[:1], _SHAPES[:1], []), ([], [], [], _DENSE))
-_BAD = (
+_GOOD: tuple[Any, ...] = (
+    (_INDICES, _VALUES, _SHAPES, _DENSE),
+    (_INDICES[:1], _VALUES[:1], _SHAPES[:1], []),
+    ([], [], [], _DENSE),
+)
+_BAD: tuple[Any, ...] = (
     (_INDICES, _VALUES, _SHAPES, [_longs([[1]])]),
     (_INDICES, _VALUES[::-1], _SHAPES, []),
     (_INDICES, _VALUES, [_longs([3]), _longs([3])], []),

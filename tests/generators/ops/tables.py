@@ -1,5 +1,7 @@
 """Lookup tables. A case has no files, so `tare-ops-text` tests the reading of vocabularies itself."""
 
+from typing import Any
+
 import tensorflow as tf
 
 from generators.cases import Cases, placeholder
@@ -67,7 +69,7 @@ def sharing(cases: Cases) -> None:
 
 def mutable(cases: Cases) -> None:
     dense = {"empty_key": "<empty>", "deleted_key": "<deleted>", "initial_num_buckets": 4}
-    kinds = (
+    kinds: tuple[tuple[str, Any, list[int], dict[str, Any]], ...] = (
         ("MutableHashTableV2", tf.string, [], {}),
         ("MutableHashTableV2", tf.float64, [], {}),
         ("MutableHashTableOfTensorsV2", tf.string, [2], {"value_shape": [2]}),

@@ -17,6 +17,7 @@ import io.tare.types.TFloat32;
 import io.tare.types.TInt64;
 import io.tare.types.TString;
 import io.tare.types.TUint8;
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Supplier;
@@ -36,9 +37,12 @@ final class MemoryReportTest {
   void itShowsEachOwnerTheLargestTensorsAndTheirLines() {
     try (SavedModelBundle model = Models.load("v2_counter");
         TensorScope scope = TensorScope.open("a \"<b>\" request", 64 * MIB)) {
-      TFloat32.tensorOf(Shape.of(1024, 1024));
-      Ops.create(EagerSession.create()).constant(new int[2 * MIB]).asTensor();
+      Tensor plain = TFloat32.tensorOf(Shape.of(1024, 1024));
+      Operand<?> eager = Ops.create(EagerSession.create()).constant(new int[2 * MIB]);
+      Tensor view = eager.asTensor();
       MemoryReport report = NativeMemory.report();
+      // A collection frees what can't be reached, even before its scope ends.
+      Reference.reachabilityFence(List.of(plain, eager, view));
 
       MemoryOwner request = report.process().children().get(0);
       assertEquals(12 * MIB, request.bytesByKind().get("tensors"));

@@ -153,8 +153,8 @@ final class TensorScopeTest {
     try (Increment model = new Increment();
         TFloat32 large = TFloat32.tensorOf(Shape.of(1000));
         TensorScope scope = TensorScope.open("request\n7", 3000);
-        TensorScope inner = TensorScope.open("inner")) {
-      TUint8.tensorOf(Shape.of(2000));
+        TensorScope inner = TensorScope.open("inner");
+        TUint8 held = TUint8.tensorOf(Shape.of(2000))) {
       String[] phrases = {"scope 'request?7' may use 2.9 KiB", "scope 'inner' 2.0 KiB"};
       Class<TFResourceExhaustedException> refusal = TFResourceExhaustedException.class;
       assertFails(refusal, () -> TUint8.tensorOf(Shape.of(1001)), phrases);

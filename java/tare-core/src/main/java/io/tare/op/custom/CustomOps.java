@@ -22,6 +22,8 @@ public final class CustomOps {
    *
    * @throws IllegalArgumentException if Tare has an op of that name, or one is registered
    */
+  // The method reference hides an AutoCloseable op's close(), which a session would call.
+  @SuppressWarnings("UnnecessaryMethodReference")
   public static void register(String name, CustomOp op) {
     Objects.requireNonNull(op, "op");
     registerPerNode(name, node -> op::compute);
