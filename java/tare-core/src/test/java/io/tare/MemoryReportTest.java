@@ -40,9 +40,13 @@ final class MemoryReportTest {
       Tensor plain = TFloat32.tensorOf(Shape.of(1024, 1024));
       Operand<?> eager = Ops.create(EagerSession.create()).constant(new int[2 * MIB]);
       Tensor view = eager.asTensor();
-      MemoryReport report = NativeMemory.report();
-      // A collection frees what can't be reached, even before its scope ends.
-      Reference.reachabilityFence(List.of(plain, eager, view));
+      MemoryReport report;
+      try {
+        report = NativeMemory.report();
+      } finally {
+        // A collection frees what can't be reached, even before its scope ends.
+        Reference.reachabilityFence(List.of(plain, eager, view));
+      }
 
       MemoryOwner request = report.process().children().get(0);
       assertEquals(12 * MIB, request.bytesByKind().get("tensors"));
