@@ -1,12 +1,13 @@
 //! The tree of accounts. An account's live bytes include its children's, and never pass its limit.
 
 use std::borrow::Cow;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, PoisonError, Weak};
 use std::{fmt, iter};
 
+use super::faults::refuses_this_charge;
 use super::{Kind, Purse};
+use crate::sync::{AtomicUsize, Mutex, MutexGuard};
 
 /// How far a run's account draws ahead on its parent, so that the small tensors of concurrent runs
 /// don't all fight over the cache lines of the accounts that they share.
@@ -134,8 +135,16 @@ impl Account {
         iter::successors(Some(self), |account| account.parent())
     }
 
+    /// This account if it is a run's, or else the run that it is inside, as a custom op's scope is.
+    fn enclosing_run(&self) -> Option<&Account> {
+        self.lineage().find(|account| account.0.lease.is_some())
+    }
+
     /// Adds bytes here and above, or names the account that has no room for them.
     pub(super) fn add(&self, kind: Kind, bytes: usize) -> Result<(), &Account> {
+        if refuses_this_charge() {
+            return Err(self);
+        }
         self.add_below(None, kind, bytes)
     }
 
@@ -207,17 +216,24 @@ impl Account {
         bytes: usize,
         to: &'a Purse,
     ) -> Result<(), &'a Account> {
-        if to.account().0.lease.is_some() {
+        // A run's lease stands between all that is inside the run and the accounts above.
+        if to.account().enclosing_run().is_some() {
             return to.account().add(to.kind(), bytes).map(|()| self.subtract(kind, bytes));
         }
-        if let (Some(lease), Some(parent)) = (&self.0.lease, self.parent()) {
+        if let Some(run) = self.enclosing_run()
+            && let (Some(lease), Some(parent)) = (&run.0.lease, run.parent())
+        {
             let mut lease = lock(lease);
             parent.transfer(Kind::Activations, bytes, to)?;
-            self.0.live.store(self.live() - bytes, Relaxed);
+            self.subtract_below(Some(run), kind, bytes);
+            run.0.live.store(run.live() - bytes, Relaxed);
             lease.drawn -= bytes;
             return Ok(());
         }
         let shared = self.lineage().find(|&mine| to.account().lineage().any(|other| other == mine));
+        if shared != Some(to.account()) && refuses_this_charge() {
+            return Err(to.account());
+        }
         to.account().add_below(shared, to.kind(), bytes)?;
         self.subtract_below(shared, kind, bytes);
         for account in shared.into_iter().flat_map(Account::lineage) {

@@ -5,6 +5,7 @@
 
 mod account;
 mod charge;
+pub mod faults;
 mod kind;
 mod refusal;
 

@@ -3,12 +3,22 @@
 //! A loop is a fixed set of tasks. Which thread runs a task varies, and what the task computes does not.
 
 mod pool;
+mod process;
 mod shares;
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
-pub use pool::{Caller, enter, set_threads, shut_down_pool};
+use process::POOL;
+pub use process::{Caller, enter, set_threads, shut_down_pool};
+
+/// About how many values a task should visit to be worth handing to another thread.
+pub const TASK_VALUES: usize = 1 << 15;
+
+/// The length of a task's chunk of output, which is made of units of `len` that each visit `values`.
+pub fn chunk_len(len: usize, values: usize) -> usize {
+    len.saturating_mul(TASK_VALUES.div_ceil(values.max(1)))
+}
 
 /// Where kernels get their scratch space.
 pub trait Lender: Sync {
@@ -75,7 +85,7 @@ impl<'a> Threads<'a> {
 
     /// The most threads that may work on one loop.
     pub fn count(&self) -> usize {
-        self.limit.min(pool::size())
+        self.limit.min(POOL.size())
     }
 
     /// Whether the work was cancelled. If so, the output of a loop is incomplete.
@@ -91,8 +101,13 @@ impl<'a> Threads<'a> {
         match tasks {
             0 => {}
             1 => task(0),
-            _ => pool::run(tasks, self.count(), self.stop, task),
+            _ => self.share(tasks, task),
         }
+    }
+
+    fn share(&self, tasks: usize, task: &(dyn Fn(usize) + Sync)) {
+        let _caller = enter();
+        POOL.run(tasks, self.count(), self.stop, task);
     }
 
     /// Runs `f(offset, chunk)` on each chunk of `out`, as tasks of [`Threads::for_each`]. The last may be shorter.
@@ -140,5 +155,21 @@ impl<'a, T> Disjoint<'a, T> {
         assert!(range.start <= range.end && range.end <= self.len);
         // SAFETY: the range is inside the borrowed slice, and the caller has it alone.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(range.start), range.len()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::shares::Shares;
+
+    #[test]
+    fn a_thread_takes_its_own_share_and_then_what_is_left() {
+        let shares = Shares::new(8, 3);
+        assert_eq!(shares.take(0), Some(0));
+        assert_eq!(
+            std::iter::from_fn(|| shares.take(1)).collect::<Vec<_>>(),
+            [3, 4, 5, 6, 7, 1, 2]
+        );
+        assert!(!shares.has_tasks());
     }
 }

@@ -5,49 +5,37 @@
 //! can finish any job alone, so a missing, busy or sleeping worker costs time and never an answer.
 
 use std::any::Any;
-use std::cell::Cell;
-use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::shares::Shares;
+use crate::sync::{AtomicU64, AtomicUsize, Condvar, Mutex, MutexGuard, clock, spin_while, thread};
 
-/// Long enough to bridge the serial steps between two parallel kernels, which a wake-up through the system is not.
-const SPIN: Duration = Duration::from_micros(200);
 /// When callers have every core, one that leaves its run is likely to compute on for this long, and
 /// a worker would only take its core.
 const LINGER: Duration = Duration::from_micros(500);
 
-/// Zero until it is set or first read.
-static SIZE: AtomicUsize = AtomicUsize::new(0);
-static CALLERS: AtomicUsize = AtomicUsize::new(0);
-static HELPING: AtomicUsize = AtomicUsize::new(0);
-/// The [`clock`] until which workers stand back.
-static CROWDED_UNTIL: AtomicU64 = AtomicU64::new(0);
-/// Counts the jobs ever posted, so that a spinning worker sees a new one without taking the lock.
-static POSTED: AtomicUsize = AtomicUsize::new(0);
-static POOL: Mutex<Pool> = Mutex::new(Pool {
-    open: Vec::new(),
-    workers: Vec::new(),
-    generation: 0,
-    sleeping_workers: 0,
-    sleeping_callers: 0,
-});
-static JOB_POSTED: Condvar = Condvar::new();
-static HELPER_LEFT: Condvar = Condvar::new();
-
-thread_local! {
-    /// How many times this thread has entered. A worker starts at one, as it is counted in `HELPING` instead.
-    static DEPTH: Cell<usize> = const { Cell::new(0) };
+pub(super) struct Pool {
+    /// Zero until it is set or first read.
+    size: AtomicUsize,
+    callers: AtomicUsize,
+    helping: AtomicUsize,
+    /// The [`clock`] until which workers stand back.
+    crowded_until: AtomicU64,
+    /// Counts the jobs ever posted, so that a spinning worker sees a new one without taking the lock.
+    posted: AtomicUsize,
+    board: Mutex<Board>,
+    job_posted: Condvar,
+    helper_left: Condvar,
+    prepare_worker: fn(),
 }
 
-struct Pool {
+#[derive(Default)]
+struct Board {
     open: Vec<&'static Job<'static>>,
-    workers: Vec<JoinHandle<()>>,
+    workers: Vec<thread::JoinHandle<()>>,
     /// Workers of an earlier generation exit.
     generation: u64,
     sleeping_workers: usize,
@@ -63,114 +51,158 @@ struct Job<'a> {
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
 
-/// Sets how many threads compute at once, callers included. Workers start when a loop first needs them.
-pub fn set_threads(n: usize) {
-    SIZE.store(n.max(1), Relaxed);
-}
-
-pub(super) fn size() -> usize {
-    if SIZE.load(Relaxed) == 0 {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let _ = SIZE.compare_exchange(0, cores, Relaxed, Relaxed);
-    }
-    SIZE.load(Relaxed)
-}
-
-/// Ends the workers and waits for them. Loops in progress finish on their callers, and a later one starts new workers.
-pub fn shut_down_pool() {
-    let workers = {
-        let mut pool = lock();
-        pool.generation += 1;
-        std::mem::take(&mut pool.workers)
-    };
-    JOB_POSTED.notify_all();
-    for worker in
-        workers.into_iter().filter(|worker| worker.thread().id() != thread::current().id())
-    {
-        // A task's panic goes to its caller, so a worker has none to report.
-        let _ = worker.join();
-    }
-}
-
-/// Counts its thread as computing, so that workers leave it a core.
-#[must_use = "the thread is counted only while this lives"]
-pub struct Caller {
-    bound_to_thread: PhantomData<*const ()>,
-}
-
-/// Marks the start of a run on this thread. Nested runs count once.
-pub fn enter() -> Caller {
-    if DEPTH.replace(DEPTH.get() + 1) == 0 {
-        CALLERS.fetch_add(1, Relaxed);
-    }
-    Caller { bound_to_thread: PhantomData }
-}
-
-impl Drop for Caller {
-    fn drop(&mut self) {
-        if DEPTH.replace(DEPTH.get() - 1) == 1 && CALLERS.fetch_sub(1, Relaxed) >= size().max(2) {
-            CROWDED_UNTIL.store(clock() + LINGER.as_nanos() as u64, Relaxed);
+impl Pool {
+    /// Each worker begins by calling `prepare_worker`.
+    pub fn new(prepare_worker: fn()) -> Self {
+        Self {
+            size: AtomicUsize::new(0),
+            callers: AtomicUsize::new(0),
+            helping: AtomicUsize::new(0),
+            crowded_until: AtomicU64::new(0),
+            posted: AtomicUsize::new(0),
+            board: Mutex::default(),
+            job_posted: Condvar::new(),
+            helper_left: Condvar::new(),
+            prepare_worker,
         }
     }
-}
 
-fn lock() -> MutexGuard<'static, Pool> {
-    POOL.lock().unwrap_or_else(PoisonError::into_inner)
-}
+    pub fn resize(&self, threads: usize) {
+        self.size.store(threads.max(1), Relaxed);
+    }
 
-fn computing() -> usize {
-    CALLERS.load(Relaxed) + HELPING.load(Relaxed)
-}
-
-fn spare_cores() -> usize {
-    size().saturating_sub(computing())
-}
-
-/// Nanoseconds since its first reading.
-fn clock() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed().as_nanos() as u64
-}
-
-fn has_idle_core() -> bool {
-    spare_cores() > 0 && clock() >= CROWDED_UNTIL.load(Relaxed)
-}
-
-/// Spins while `waiting()`, for `SPIN` at most.
-fn spin_while(waiting: impl Fn() -> bool) {
-    let start = Instant::now();
-    while start.elapsed() < SPIN {
-        for _ in 0..64 {
-            if !waiting() {
-                return;
+    pub fn size(&self) -> usize {
+        match self.size.load(Relaxed) {
+            0 => {
+                let cores = std::thread::available_parallelism().map_or(1, usize::from);
+                self.size.compare_exchange(0, cores, Relaxed, Relaxed).err().unwrap_or(cores)
             }
-            std::hint::spin_loop();
+            size => size,
         }
     }
-}
 
-pub(super) fn run(
-    tasks: usize,
-    threads: usize,
-    stop: &(dyn Fn() -> bool + Sync),
-    task: &(dyn Fn(usize) + Sync),
-) {
-    let _caller = enter();
-    let max_helpers = threads.min(tasks) - 1;
-    let (tasks, (helpers, panic)) = (Shares::new(tasks, max_helpers + 1), Default::default());
-    let job = Job { task, stop, tasks, helpers, max_helpers, panic };
-    {
-        let mut posting = None;
-        job.work(0, || {
-            // Asked before each task, because another caller may have left its core since the last.
-            if posting.is_none() && max_helpers > 0 && job.tasks.has_tasks() && has_idle_core() {
-                posting = Some(Posting::new(&job));
-            }
-            true
-        });
+    pub fn caller_enters(&self) {
+        self.callers.fetch_add(1, Relaxed);
     }
-    if let Some(panic) = job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
-        resume_unwind(panic);
+
+    pub fn caller_leaves(&self) {
+        if self.callers.fetch_sub(1, Relaxed) >= self.size().max(2) {
+            self.crowded_until.store(clock() + LINGER.as_nanos() as u64, Relaxed);
+        }
+    }
+
+    /// Runs the tasks on at most `threads` threads, of which the caller, who has entered, is one.
+    pub fn run(
+        &'static self,
+        tasks: usize,
+        threads: usize,
+        stop: &(dyn Fn() -> bool + Sync),
+        task: &(dyn Fn(usize) + Sync),
+    ) {
+        let max_helpers = threads.min(tasks) - 1;
+        let (tasks, (helpers, panic)) = (Shares::new(tasks, max_helpers + 1), Default::default());
+        let job = Job { task, stop, tasks, helpers, max_helpers, panic };
+        {
+            let mut posting = None;
+            job.work(0, || {
+                // Asked before each task, because another caller may have left its core since the last.
+                let could_use_help = posting.is_none() && max_helpers > 0 && job.tasks.has_tasks();
+                if could_use_help && self.has_idle_core() {
+                    posting = Some(Posting::new(self, &job));
+                }
+                true
+            });
+        }
+        if let Some(panic) = job.panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            resume_unwind(panic);
+        }
+    }
+
+    pub fn shut_down(&self) {
+        let workers = {
+            let mut board = self.board();
+            board.generation += 1;
+            std::mem::take(&mut board.workers)
+        };
+        self.job_posted.notify_all();
+        for worker in workers {
+            if worker.thread().id() != thread::current().id() {
+                // A task's panic goes to its caller, so a worker has none to report.
+                let _ = worker.join();
+            }
+        }
+    }
+
+    fn board(&self) -> MutexGuard<'_, Board> {
+        self.board.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn computing(&self) -> usize {
+        self.callers.load(Relaxed) + self.helping.load(Relaxed)
+    }
+
+    fn spare_cores(&self) -> usize {
+        self.size().saturating_sub(self.computing())
+    }
+
+    fn has_idle_core(&self) -> bool {
+        self.spare_cores() > 0 && clock() >= self.crowded_until.load(Relaxed)
+    }
+
+    fn start_workers(&'static self, board: &mut Board, count: usize) {
+        while board.workers.len() < count {
+            let (generation, seat) = (board.generation, board.workers.len() + 1);
+            let builder = thread::Builder::new().name(format!("tare-cpu-{}", board.workers.len()));
+            // If the system has no thread to give, callers do the work.
+            let Ok(worker) = builder.spawn(move || self.serve(generation, seat)) else { return };
+            board.workers.push(worker);
+        }
+    }
+
+    /// Signs the calling worker on to the oldest job that can use it.
+    fn sign_on(&self, board: &Board) -> Option<*const Job<'static>> {
+        let wants_help =
+            |job: &Job| job.tasks.has_tasks() && job.helpers.load(Relaxed) < job.max_helpers;
+        let job = board.open.iter().find(|job| wants_help(job));
+        let job = *job.filter(|_| self.spare_cores() > 0)?;
+        job.helpers.fetch_add(1, Relaxed);
+        self.helping.fetch_add(1, Relaxed);
+        Some(job)
+    }
+
+    fn serve(&self, generation: u64, seat: usize) {
+        (self.prepare_worker)();
+        let mut board = self.board();
+        let mut may_spin = true;
+        while board.generation == generation {
+            if let Some(job) = self.sign_on(&board) {
+                drop(board);
+                // SAFETY: the job's caller waits until this worker signs off.
+                unsafe { &*job }.work(seat, || self.computing() <= self.size());
+                self.helping.fetch_sub(1, Relaxed);
+                board = self.board();
+                // SAFETY: as above. This is the signing off, and the last use of the job.
+                unsafe { (*job).helpers.fetch_sub(1, Release) };
+                if board.sleeping_callers > 0 {
+                    self.helper_left.notify_all();
+                }
+                may_spin = true;
+            } else if may_spin && self.has_idle_core() {
+                let seen = self.posted.load(Relaxed);
+                drop(board);
+                let has_news = || self.posted.load(Relaxed) != seen;
+                spin_while(|| {
+                    !has_news() && self.callers.load(Relaxed) > 0 && self.spare_cores() > 0
+                });
+                may_spin = has_news();
+                board = self.board();
+            } else {
+                board.sleeping_workers += 1;
+                board = self.job_posted.wait(board).unwrap_or_else(PoisonError::into_inner);
+                board.sleeping_workers -= 1;
+                may_spin = true;
+            }
+        }
     }
 }
 
@@ -194,92 +226,40 @@ impl Job<'_> {
 }
 
 /// A job's time on the open list. Dropping it waits until no worker holds the job.
-struct Posting<'a>(&'a Job<'a>);
+struct Posting<'a> {
+    pool: &'static Pool,
+    job: &'a Job<'a>,
+}
 
 impl<'a> Posting<'a> {
-    fn new(job: &'a Job<'a>) -> Self {
-        let posting = Posting(job);
-        let mut pool = lock();
+    fn new(pool: &'static Pool, job: &'a Job<'a>) -> Self {
+        let posting = Posting { pool, job };
+        let mut board = pool.board();
         // SAFETY: only the lifetime changes. `posting` is never leaked, and its drop ends every use of this reference.
-        pool.open.push(unsafe { std::mem::transmute::<&Job<'_>, &'static Job<'static>>(job) });
-        let wanted = job.max_helpers.min(spare_cores());
-        pool.start_workers(HELPING.load(Relaxed) + wanted);
-        let to_wake = wanted.min(pool.sleeping_workers);
-        drop(pool);
-        POSTED.fetch_add(1, Relaxed);
-        (0..to_wake).for_each(|_| JOB_POSTED.notify_one());
+        board.open.push(unsafe { std::mem::transmute::<&Job<'_>, &'static Job<'static>>(job) });
+        let wanted = job.max_helpers.min(pool.spare_cores());
+        pool.start_workers(&mut board, pool.helping.load(Relaxed) + wanted);
+        let to_wake = wanted.min(board.sleeping_workers);
+        drop(board);
+        pool.posted.fetch_add(1, Relaxed);
+        (0..to_wake).for_each(|_| pool.job_posted.notify_one());
         posting
     }
 }
 
 impl Drop for Posting<'_> {
     fn drop(&mut self) {
-        let job = self.0;
-        lock().open.retain(|open| !std::ptr::addr_eq(*open, job));
+        let Self { pool, job } = *self;
+        pool.board().open.retain(|open| !std::ptr::addr_eq(*open, job));
         let helped = || job.helpers.load(Acquire) > 0;
         spin_while(helped);
         if helped() {
-            let mut pool = lock();
-            pool.sleeping_callers += 1;
-            pool =
-                HELPER_LEFT.wait_while(pool, |_| helped()).unwrap_or_else(PoisonError::into_inner);
-            pool.sleeping_callers -= 1;
-        }
-    }
-}
-
-impl Pool {
-    fn start_workers(&mut self, count: usize) {
-        while self.workers.len() < count {
-            let (generation, seat) = (self.generation, self.workers.len() + 1);
-            let builder = thread::Builder::new().name(format!("tare-cpu-{}", self.workers.len()));
-            // If the system has no thread to give, callers do the work.
-            let Ok(worker) = builder.spawn(move || serve(generation, seat)) else { return };
-            self.workers.push(worker);
-        }
-    }
-
-    /// Signs the calling worker on to the oldest job that can use it.
-    fn sign_on(&self) -> Option<*const Job<'static>> {
-        let wants_help =
-            |job: &Job| job.tasks.has_tasks() && job.helpers.load(Relaxed) < job.max_helpers;
-        let job = *self.open.iter().find(|job| wants_help(job)).filter(|_| spare_cores() > 0)?;
-        job.helpers.fetch_add(1, Relaxed);
-        HELPING.fetch_add(1, Relaxed);
-        Some(job)
-    }
-}
-
-fn serve(generation: u64, seat: usize) {
-    DEPTH.set(1);
-    let mut pool = lock();
-    let mut may_spin = true;
-    while pool.generation == generation {
-        if let Some(job) = pool.sign_on() {
-            drop(pool);
-            // SAFETY: the job's caller waits until this worker signs off.
-            unsafe { &*job }.work(seat, || computing() <= size());
-            HELPING.fetch_sub(1, Relaxed);
-            pool = lock();
-            // SAFETY: as above. This is the signing off, and the last use of the job.
-            unsafe { (*job).helpers.fetch_sub(1, Release) };
-            if pool.sleeping_callers > 0 {
-                HELPER_LEFT.notify_all();
+            let mut board = pool.board();
+            board.sleeping_callers += 1;
+            while helped() {
+                board = pool.helper_left.wait(board).unwrap_or_else(PoisonError::into_inner);
             }
-            may_spin = true;
-        } else if may_spin && has_idle_core() {
-            let seen = POSTED.load(Relaxed);
-            drop(pool);
-            spin_while(|| {
-                POSTED.load(Relaxed) == seen && CALLERS.load(Relaxed) > 0 && spare_cores() > 0
-            });
-            may_spin = POSTED.load(Relaxed) != seen;
-            pool = lock();
-        } else {
-            pool.sleeping_workers += 1;
-            pool = JOB_POSTED.wait(pool).unwrap_or_else(PoisonError::into_inner);
-            pool.sleeping_workers -= 1;
-            may_spin = true;
+            board.sleeping_callers -= 1;
         }
     }
 }

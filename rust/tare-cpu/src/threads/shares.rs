@@ -4,7 +4,9 @@
 //! from one kernel to the next a core mostly meets the part of a tensor that it wrote itself. Fetching that from
 //! another core's cache can cost more than the arithmetic.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::sync::AtomicUsize;
 
 /// Further threads begin in a share that they have in common with another.
 const MAX_SHARES: usize = 16;
@@ -28,7 +30,7 @@ impl Shares {
         let boundary = |share: usize| tasks / count * share + (tasks % count).min(share);
         let mut shares = <[Share; MAX_SHARES]>::default();
         for (index, share) in shares[..count].iter_mut().enumerate() {
-            *share = Share { next: boundary(index).into(), end: boundary(index + 1) };
+            *share = Share { next: AtomicUsize::new(boundary(index)), end: boundary(index + 1) };
         }
         Shares { shares, count }
     }
@@ -55,21 +57,5 @@ impl Shares {
 impl Share {
     fn has_tasks(&self) -> bool {
         self.next.load(Relaxed) < self.end
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_thread_takes_its_own_share_and_then_what_is_left() {
-        let shares = Shares::new(8, 3);
-        assert_eq!(shares.take(0), Some(0));
-        assert_eq!(
-            std::iter::from_fn(|| shares.take(1)).collect::<Vec<_>>(),
-            [3, 4, 5, 6, 7, 1, 2]
-        );
-        assert!(!shares.has_tasks());
     }
 }

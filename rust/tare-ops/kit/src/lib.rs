@@ -17,8 +17,10 @@ pub use smallvec::{SmallVec, smallvec};
 pub use tare_core::{
     Bool, Buffer, C64, C128, Charge, ChargedVec, Code, DType, Element, Error, Kind, MAX_RANK,
     Purse, Result, Shape, Strings, StringsBuilder, Tensor, bail, bf16, ensure, error, f16,
+    on_deep_stack,
 };
 pub use tare_cpu as cpu;
+pub use tare_cpu::{TASK_VALUES, chunk_len};
 pub use tare_graph::{
     Attr, AttrValue, Contents, Ctx, Dim, Effect, Fact, FusibleProduct, Inference, Kernel, Layout,
     MAY_USE_WINOGRAD, Node, OpDef, Packed, Resources, StaticShape, Types, Variable, Weight, kernel,

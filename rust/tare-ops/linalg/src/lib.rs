@@ -15,11 +15,3 @@ pub const OPS: &[&[OpDef]] = &[
     quantization::fake::OPS,
     quantization::round_trip::OPS,
 ];
-
-/// About how many values a task should visit to be worth handing to another thread.
-const TASK_VALUES: usize = 1 << 15;
-
-/// The length of a task's chunk of output, which is made of units of `len` that each visit `values`.
-fn chunk_len(len: usize, values: usize) -> usize {
-    len * TASK_VALUES.div_ceil(values.max(1))
-}

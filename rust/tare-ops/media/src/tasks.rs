@@ -4,9 +4,6 @@ use std::sync::OnceLock;
 
 use tare_ops_kit::*;
 
-/// About how many values a task should visit to be worth handing to another thread.
-const TASK_VALUES: usize = 1 << 15;
-
 /// Calls `fill(first_row, rows)` on runs of the rows of `out`, which is not empty. A row has
 /// `row_len` values, and computing it visits about `cost`.
 pub fn for_row_runs<T: Send>(
@@ -17,7 +14,7 @@ pub fn for_row_runs<T: Send>(
     fill: &(dyn Fn(usize, &mut [T]) -> Result<()> + Sync),
 ) -> Result<()> {
     let failure = OnceLock::new();
-    let chunk_len = row_len * TASK_VALUES.div_ceil(cost.max(row_len));
+    let chunk_len = chunk_len(row_len, cost.max(row_len));
     ctx.threads().for_each_chunk(out, chunk_len, |offset, rows| {
         if let Err(error) = fill(offset / row_len, rows) {
             failure.get_or_init(|| error);

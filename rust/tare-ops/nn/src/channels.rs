@@ -3,7 +3,6 @@
 use cpu::{Binary, Operand};
 use tare_ops_kit::*;
 
-use crate::chunk_len;
 use crate::partial_sums::sum_in_parts;
 
 /// A tensor that is not empty, seen as runs of `run` values, each of which belongs to the next of `count` channels.

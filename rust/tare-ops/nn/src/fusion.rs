@@ -7,7 +7,6 @@
 use cpu::{Epilogue, Unary};
 use tare_ops_kit::*;
 
-use crate::TASK_VALUES;
 use crate::broadcast::broadcast;
 use crate::channels::Channels;
 use crate::number::{Real, add};

@@ -46,14 +46,6 @@ pub const OPS: &[&[OpDef]] = &[
     sequence::lstm::OPS,
 ];
 
-/// About how many values a task should visit to be worth handing to another thread.
-const TASK_VALUES: usize = 1 << 15;
-
-/// The length of a task's chunk of output, which is made of units of `len` that each visit `values`.
-fn chunk_len(len: usize, values: usize) -> usize {
-    len * TASK_VALUES.div_ceil(values.max(1))
-}
-
 /// The indices of a loop that may take long, which end early if the run is stopped.
 fn until_stopped(threads: Threads<'_>, indices: Range<usize>) -> impl Iterator<Item = usize> {
     const CHECK_EVERY: usize = 64;

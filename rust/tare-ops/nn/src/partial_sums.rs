@@ -7,7 +7,6 @@ use std::sync::OnceLock;
 use cpu::Threads;
 use tare_ops_kit::*;
 
-use crate::TASK_VALUES;
 use crate::number::{Number, add};
 
 const MOST_PARTS: usize = 16;

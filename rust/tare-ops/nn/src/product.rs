@@ -8,7 +8,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis, LinalgScalar, ShapeBuilder, Slice
 use tare_ops_kit::*;
 
 use crate::number::{Number, add_multiple};
-use crate::{chunk_len, weights};
+use crate::weights;
 
 /// Multiply-adds of the tuned product that take as long as visiting one value in a plain loop.
 pub const TUNED_GAIN: usize = 16;

@@ -79,8 +79,7 @@ pub fn counters(ctx: &Ctx<'_>, len: usize) -> Result<Buffer<i64>> {
 
 /// The rows in one task, of which each takes `work` steps.
 pub fn rows_per_task(work: usize) -> usize {
-    const STEPS_PER_TASK: usize = 32 << 10;
-    STEPS_PER_TASK.div_ceil(work.max(1))
+    chunk_len(1, work)
 }
 
 /// The numbers below `len`.

@@ -3,7 +3,6 @@
 use tare_ops_kit::*;
 
 use super::{PLAIN, matrices};
-use crate::chunk_len;
 
 pub const OPS: &[OpDef] = &[OpDef::new(
     "MatrixBandPart(input: T, num_lower: Tindex, num_upper: Tindex) -> (band: T)",

@@ -7,7 +7,6 @@ use cpu::Threads;
 use tare_ops_kit::*;
 use tare_ops_math::Number;
 
-use crate::chunk_len;
 
 /// A float or a complex number.
 pub trait Scalar: Number {

@@ -13,7 +13,7 @@ use super::Sizes;
 use crate::number::add;
 use crate::partial_sums::{sum_in_parts, try_each_chunk};
 use crate::product::TUNED_GAIN;
-use crate::{chunk_len, weights};
+use crate::weights;
 
 /// The floats in a block of patches, unless that would leave it too few rows to repay a product.
 #[derive(Clone, Copy)]

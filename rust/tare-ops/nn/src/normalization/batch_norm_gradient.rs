@@ -7,7 +7,6 @@ use super::batch_norm::{
     ANY_RANK_FORMAT, EPSILON, IS_TRAINING, SINGLE, T, checked_channels, vector,
 };
 use crate::channels::{Channels, has_channels_first};
-use crate::chunk_len;
 use crate::sliding::Format;
 
 pub const OPS: &[OpDef] = &[OpDef::new(

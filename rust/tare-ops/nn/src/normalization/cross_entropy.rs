@@ -4,7 +4,6 @@ use cpu::{Softmax, Unary};
 use tare_ops_kit::*;
 
 use super::softmax::along_rows;
-use crate::TASK_VALUES;
 use crate::broadcast::broadcast;
 use crate::number::Real;
 

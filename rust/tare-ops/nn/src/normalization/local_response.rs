@@ -6,7 +6,7 @@ use cpu::Threads;
 use tare_ops_kit::*;
 
 use crate::number::{add_multiple, add_products, dot};
-use crate::{chunk_len, until_stopped};
+use crate::until_stopped;
 
 const ATTRS: &[Attr] = &[
     Attr::int("depth_radius").or_int(5),

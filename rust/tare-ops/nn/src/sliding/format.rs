@@ -3,7 +3,6 @@
 use tare_ops_kit::*;
 
 use crate::channels::has_channels_first;
-use crate::chunk_len;
 
 #[derive(Clone, Copy)]
 pub struct Format {

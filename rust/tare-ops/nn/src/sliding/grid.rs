@@ -9,7 +9,6 @@ use cpu::{Axis, Threads, Window};
 use tare_ops_kit::*;
 
 use super::Taps;
-use crate::chunk_len;
 
 const SHORT_RUN: usize = 16;
 

@@ -1,11 +1,10 @@
-//! The objects that Java holds. A handle is a shard, a slot and a generation, never a pointer.
-//!
-//! A thread adds to a shard of its own, so threads rarely meet. A shard is locked only to move or
-//! clone a reference: nothing is charged, computed or freed under the lock.
+//! The objects that Java holds, and their handles.
+
+mod table;
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use jni::sys::jlong;
 use smallvec::SmallVec;
@@ -13,14 +12,11 @@ use tare::{Eager, Session, SharedGraph};
 use tare_core::{Account, Tensor, error};
 use tare_graph::Cancel;
 
+use self::table::{Entry, Table};
 use crate::entry::{Failure, Reply};
 use crate::scope::Scope;
 
-const SHARD_BITS: u32 = 6;
-const SHARDS: usize = 1 << SHARD_BITS;
-const MOST_SLOTS: usize = 1 << (32 - SHARD_BITS);
-/// An empty shard keeps room for this many, and the rough count moves in steps of it.
-const BATCH: usize = 1024;
+static TABLE: LazyLock<Table<Object>> = LazyLock::new(Table::new);
 
 pub enum Object {
     Tensor(Tensor),
@@ -31,97 +27,25 @@ pub enum Object {
     Cancel(Arc<Cancel>),
 }
 
-enum Slot {
-    Taken { generation: u32, object: Object },
-    Free { next: Option<u32> },
-}
-
-struct Shard {
-    slots: Vec<Slot>,
-    free: Option<u32>,
-    /// Counts for the whole shard, so that it outlives the slots of an emptied one.
-    generation: u32,
-    objects: usize,
-    tensors: usize,
-}
-
-#[repr(align(128))]
-struct Padded(Mutex<Shard>);
-
-static TABLE: [Padded; SHARDS] = [const { Padded(Mutex::new(Shard::EMPTY)) }; SHARDS];
-static BATCHES: AtomicUsize = AtomicUsize::new(0);
-
-impl Shard {
-    const EMPTY: Self =
-        Self { slots: Vec::new(), free: None, generation: 0, objects: 0, tensors: 0 };
-
-    /// The position of a free slot, if there is or can be one.
-    fn vacancy(&mut self) -> Option<usize> {
-        if let Some(index) = self.free {
-            let Slot::Free { next } = self.slots[index as usize] else { return None };
-            self.free = next;
-            return Some(index as usize);
-        }
-        let index = self.slots.len();
-        (index < MOST_SLOTS && self.slots.try_reserve(1).is_ok()).then(|| {
-            self.slots.push(Slot::Free { next: None });
-            index
-        })
-    }
-
-    fn get(&mut self, handle: jlong) -> Option<&mut Object> {
-        match self.slots.get_mut(slot_of(handle))? {
-            Slot::Taken { generation, object } if *generation == (handle >> 32) as u32 => {
-                Some(object)
-            }
-            _ => None,
-        }
-    }
-
-    fn remove(&mut self, handle: jlong) -> Option<Object> {
-        self.get(handle)?;
-        let index = slot_of(handle);
-        let vacant = Slot::Free { next: self.free.replace(index as u32) };
-        let Slot::Taken { object, .. } = std::mem::replace(&mut self.slots[index], vacant) else {
-            return None;
-        };
-        if self.objects.is_multiple_of(BATCH) {
-            BATCHES.fetch_sub(1, Relaxed);
-        }
-        self.objects -= 1;
-        self.tensors -= usize::from(matches!(object, Object::Tensor(_)));
-        if self.objects == 0 && self.slots.len() > BATCH {
-            *self = Self { generation: self.generation, ..Self::EMPTY };
-        }
-        Some(object)
+impl Entry for Object {
+    fn is_tensor(&self) -> bool {
+        matches!(self, Self::Tensor(_))
     }
 }
 
 /// Gives Java a reference to the object. The handle is never zero.
 pub fn insert(object: Object) -> Reply<jlong> {
     static THREADS: AtomicUsize = AtomicUsize::new(0);
-    thread_local!(static HOME: usize = THREADS.fetch_add(1, Relaxed) % SHARDS);
+    thread_local!(static NUMBER: usize = THREADS.fetch_add(1, Relaxed));
 
-    let home = HOME.with(|home| *home);
-    let mut shard = lock(home);
-    let Some(index) = shard.vacancy() else {
-        let open = shard.objects;
-        return Err(error!(ResourceExhausted, "{open} objects are open; close some").into());
-    };
-    let generation = shard.generation.checked_add(1).unwrap_or(1);
-    shard.generation = generation;
-    shard.objects += 1;
-    shard.tensors += usize::from(matches!(object, Object::Tensor(_)));
-    if shard.objects.is_multiple_of(BATCH) {
-        BATCHES.fetch_add(1, Relaxed);
-    }
-    shard.slots[index] = Slot::Taken { generation, object };
-    Ok(handle_of(generation, index, home))
+    TABLE.insert(NUMBER.with(|number| *number), object).map_err(|_| {
+        error!(ResourceExhausted, "about {} objects are open; close some", rough_count()).into()
+    })
 }
 
 /// Takes Java's reference back, unless the handle is stale.
 pub fn remove(handle: jlong) -> Option<Object> {
-    lock(shard_of(handle)).remove(handle)
+    TABLE.remove(handle)
 }
 
 /// Lets `pick` clone or swap something in the object. `noun` is what Java takes it to be.
@@ -131,7 +55,7 @@ pub fn with<T>(
     noun: &'static str,
     pick: impl FnOnce(&mut Object) -> Option<T>,
 ) -> Reply<T> {
-    lock(shard_of(handle)).get(handle).and_then(pick).ok_or(Failure::Closed(noun))
+    TABLE.with(handle, pick).ok_or(Failure::Closed(noun))
 }
 
 #[inline]
@@ -184,22 +108,20 @@ pub fn account(handle: jlong) -> Option<Account> {
 
 /// Shows each tensor with its handle, under its shard's lock.
 pub fn for_each_tensor(mut visit: impl FnMut(jlong, &Tensor)) {
-    for shard in 0..SHARDS {
-        for (index, slot) in lock(shard).slots.iter().enumerate() {
-            if let Slot::Taken { generation, object: Object::Tensor(tensor) } = slot {
-                visit(handle_of(*generation, index, shard), tensor);
-            }
+    TABLE.for_each(|handle, object| {
+        if let Object::Tensor(tensor) = object {
+            visit(handle, tensor);
         }
-    }
+    });
 }
 
 pub fn tensor_count() -> usize {
-    (0..SHARDS).map(|shard| lock(shard).tensors).sum()
+    TABLE.tensor_count()
 }
 
 /// The number of objects, less up to a thousand a thread. It takes no lock.
 pub fn rough_count() -> usize {
-    BATCHES.load(Relaxed) * BATCH
+    TABLE.rough_count()
 }
 
 /// Handles on their way to Java. If the call fails before they are delivered, they are taken back.
@@ -207,8 +129,8 @@ pub fn rough_count() -> usize {
 pub struct Delivery(SmallVec<[jlong; 8]>);
 
 impl Delivery {
-    pub fn add(&mut self, tensor: Tensor) -> Reply<jlong> {
-        let handle = insert(Object::Tensor(tensor))?;
+    pub fn add(&mut self, object: Object) -> Reply<jlong> {
+        let handle = insert(object)?;
         self.0.push(handle);
         Ok(handle)
     }
@@ -224,23 +146,6 @@ impl Drop for Delivery {
     }
 }
 
-fn handle_of(generation: u32, slot: usize, shard: usize) -> jlong {
-    jlong::from(generation) << 32 | (slot << SHARD_BITS | shard) as jlong
-}
-
-fn shard_of(handle: jlong) -> usize {
-    handle as usize % SHARDS
-}
-
-fn slot_of(handle: jlong) -> usize {
-    (handle as u32 >> SHARD_BITS) as usize
-}
-
-/// Nothing under the lock can panic between two updates.
-fn lock(shard: usize) -> MutexGuard<'static, Shard> {
-    TABLE[shard].0.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -254,7 +159,7 @@ mod tests {
         let stale = hold(1);
         assert!(remove(stale).is_some());
         let fresh = hold(2);
-        assert_eq!(slot_of(stale), slot_of(fresh));
+        assert_eq!(stale as u32, fresh as u32, "the same slot");
         assert!(matches!(tensor(stale), Err(Failure::Closed("tensor"))));
         assert!(remove(stale).is_none());
         assert_eq!(tensor(fresh).unwrap().value::<i32>().unwrap(), 2);
@@ -277,7 +182,7 @@ mod tests {
 
     #[test]
     fn an_abandoned_delivery_takes_its_handles_back() {
-        let handle = Delivery::default().add(Tensor::scalar(1)).unwrap();
+        let handle = Delivery::default().add(Object::Tensor(Tensor::scalar(1))).unwrap();
         assert!(tensor(handle).is_err());
     }
 }
