@@ -77,15 +77,12 @@ pub fn run<'j>(
 
 /// Whether running it twice differs from running it once. The words are the feeds and the fetches.
 pub fn writes(env: &mut Env, session: jlong, words: JLongArray, count: jint) -> Reply<bool> {
-    const WRITERS: [&str; 5] =
-        ["LookupTableInsert", "LookupTableRemove", "LookupTableImport", "WriteFile", "Save"];
     let (feeds, fetches) = words::read(env, &words, count, |mut words| {
         Ok((ports(words.list()?), ports(words.list()?)))
     })?;
     let request = Request { feeds: &feeds, fetches: &fetches, targets: &[] };
     let survey = handles::session(session)?.survey(request)?;
-    let is_writer = |op: &&str| WRITERS.iter().any(|writer| op.starts_with(writer));
-    Ok(survey.writes_variable || survey.ops.iter().any(is_writer))
+    Ok(survey.writes_variable || survey.writes_table_or_file)
 }
 
 fn ports(endpoints: &[i64]) -> SmallVec<[Port; 8]> {

@@ -19,6 +19,7 @@ pub struct Survey {
     written: HashSet<usize>,
     /// Whether it may write a variable.
     pub writes_variable: bool,
+    pub writes_table_or_file: bool,
     /// The ops that it runs.
     pub ops: BTreeSet<&'static str>,
     /// The ops that it needs and Tare lacks, with a node of each.
@@ -67,6 +68,7 @@ impl Survey {
         for instruction in &draft.instructions {
             if let NodeOp::Known(op) = instruction.node.op {
                 survey.ops.insert(op.name());
+                survey.writes_table_or_file |= op.def().writes;
             }
             if instruction.is_pinned {
                 let inputs = instruction.inputs.iter().map(|&input| draft[input].constant.clone());

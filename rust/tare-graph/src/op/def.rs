@@ -31,6 +31,8 @@ pub struct OpDef {
     pub(super) signature: &'static str,
     pub attrs: &'static [Attr],
     pub effect: Effect,
+    /// Whether it changes a table or a file. What writes a variable is found from a plan's edges.
+    pub writes: bool,
     /// One sentence, in Markdown.
     pub doc: &'static str,
     pub java: JavaDef,
@@ -45,7 +47,7 @@ impl OpDef {
     /// a list whose length is the attribute `N`, and `Ref(T)` is a reference variable.
     pub const fn new(signature: &'static str) -> Self {
         let (effect, java, body) = (Effect::Pure, JavaDef::NONE, Body::Planned);
-        Self { signature, attrs: &[], effect, doc: "", java, shape: |_| Ok(()), body }
+        Self { signature, attrs: &[], effect, writes: false, doc: "", java, shape: |_| Ok(()), body }
     }
 
     /// The attributes, in TensorFlow's order, which Java's parameters follow.
@@ -59,6 +61,11 @@ impl OpDef {
 
     pub const fn stateful(self) -> Self {
         self.effect(Effect::Stateful)
+    }
+
+    /// Stateful, and a run that fails after it is not tried again.
+    pub const fn writes(self) -> Self {
+        Self { writes: true, ..self.stateful() }
     }
 
     pub const fn doc(self, doc: &'static str) -> Self {

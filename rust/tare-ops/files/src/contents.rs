@@ -16,7 +16,7 @@ pub const OPS: &[OpDef] = &[
         .shape(|op| op.input(0).with_rank::<0>().and_then(|_| scalar_outputs(op)))
         .run(read),
     OpDef::new("WriteFile(filename: string, contents: string) -> ()")
-        .stateful()
+        .writes()
         .java("io.WriteFile")
         .doc("Replaces a file in one step, and makes the folders above it.")
         .shape(|op| op.input(0).with_rank::<0>().and(op.input(1).with_rank::<0>()).map(drop))

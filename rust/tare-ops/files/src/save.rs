@@ -12,7 +12,7 @@ pub const OPS: &[OpDef] = &[
         "SaveV2(prefix: string, tensor_names: string, shape_and_slices: string, tensors: dtypes) -> ()",
     )
     .attrs(&[Attr::dtype("dtypes", ANY).list().min(1)])
-    .stateful()
+    .writes()
     .java("train.Save")
     .doc("Writes tensors, or slices of them, to the checkpoint whose files start with `prefix`.")
     .run(save),
@@ -21,7 +21,7 @@ pub const OPS: &[OpDef] = &[
             Attr::bool("delete_old_dirs").or_bool(true),
             Attr::bool("allow_missing_files").or_bool(false),
         ])
-        .stateful()
+        .writes()
         .java("train.MergeV2Checkpoints")
         .doc("Makes one checkpoint of several, whose files become its shards.")
         .kernel(merge),

@@ -21,13 +21,13 @@ pub const OPS: &[OpDef] = &[
         .java("core.InitializeTable"),
     OpDef::new("LookupTableInsertV2(table_handle: resource, keys: Tin, values: Tout) -> ()")
         .attrs(IN_AND_OUT)
-        .stateful()
+        .writes()
         .java("core.LookupTableInsert")
         .doc("Adds entries to a mutable table, or replaces their values.")
         .run(|ctx| Table::of(ctx.input(0))?.insert(ctx.input(1), ctx.input(2))),
     OpDef::new("LookupTableRemoveV2(table_handle: resource, keys: Tin) -> ()")
         .attrs(&[Attr::dtype("Tin", ANY)])
-        .stateful()
+        .writes()
         .java("core.LookupTableRemove")
         .doc("Removes those of the keys that a mutable table has.")
         .shape(|op| op.input(1).with_rank_at_least(1).map(drop))
@@ -62,7 +62,7 @@ const fn size(signature: &'static str) -> OpDef {
 const fn import(signature: &'static str) -> OpDef {
     OpDef::new(signature)
         .attrs(IN_AND_OUT)
-        .stateful()
+        .writes()
         .doc("Makes these keys and values the contents of a table.")
         .run(|ctx| Table::of(ctx.input(0))?.import(ctx.input(1), ctx.input(2)))
 }
