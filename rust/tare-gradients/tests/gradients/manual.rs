@@ -12,7 +12,7 @@ fn the_manual_lists_every_op_that_has_a_rule() {
     };
     let rows: String = FAMILIES.iter().map(row).collect();
     let table = format!("| family | ops |\n| --- | --- |\n{rows}\n");
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/gradients.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/ops.md");
     let manual = std::fs::read_to_string(path).unwrap().replace('\r', "");
-    assert!(manual.contains(&table), "docs/gradients.md should have this table:\n\n{table}");
+    assert!(manual.contains(&table), "docs/ops.md should have this table:\n\n{table}");
 }
