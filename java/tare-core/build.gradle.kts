@@ -34,7 +34,7 @@ val installTensorFlow =
 val commandName = io.tare.gradle.Platform.host().program("tare")
 val buildCommand =
     tasks.register<io.tare.gradle.CargoBuild>("buildCommand") {
-        description = "Builds the tare command, whose stripped models TensorFlow then reads."
+        description = "Builds the tare command, for the tests that run it."
         sources.from(io.tare.gradle.Cargo.sources(project))
         profile = "dev"
         packages = listOf("tare-cli")
@@ -48,6 +48,7 @@ tasks.named<Test>("slowTest") {
     if (!givenPython.isPresent) dependsOn(installTensorFlow)
     inputs.dir("../../tests/interchange").withPathSensitivity(PathSensitivity.RELATIVE)
     systemProperty("tare.test.python", givenPython.getOrElse(installTensorFlow.get().python.path))
+    providers.gradleProperty("soak.minutes").orNull?.let { systemProperty("soak.minutes", it) }
 }
 
 val mockCudaFolder = layout.buildDirectory.dir("mock-cuda").get().asFile
