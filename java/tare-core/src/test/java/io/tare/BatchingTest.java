@@ -119,6 +119,19 @@ final class BatchingTest {
   }
 
   @Test
+  void norIsOneThatHasItInTheVeryFirstBatch() throws IOException {
+    ModelOptions options = ModelOptions.at(ServedModel.write(root, 1, 400, List.of("pair")));
+    ManagedModel model =
+        registry.register("m", options.batching(Batching.of(2, FOR_EVER).padWith(0)));
+    for (int longest : new int[] {2, 2, 3}) {
+      CompletableFuture<Result> shorter = model.callAsync(ids(5));
+      assertRows(model.callAsync(ids(new int[longest])), new float[] {0, 0});
+      assertRows(shorter, new float[] {5, 5});
+    }
+    assertEquals(List.of(1, 1, 1, 1, 2, 2), happenings.batchSizes());
+  }
+
+  @Test
   void paddingForAnInputThatTheModelLacksIsRefused() {
     assertFails(
         ModelLoadException.class,

@@ -286,6 +286,11 @@ final class ManagedCallsTest {
         () -> registry.register("m", plain.warmUp(model -> other.call(ids(1)))),
         "model 'other'",
         "lease()");
+    assertFails(
+        ModelLoadException.class,
+        () -> registry.register("m", plain.warmUp(model -> other.callAsync(ids(1)).join())),
+        "model 'other'",
+        "lease()");
     assertEquals(1, answeringVersion(other));
     registry.register("m", plain.warmUp(model -> other.lease().close()));
   }

@@ -39,6 +39,7 @@ import org.tensorflow.ndarray.StdArrays;
  *   <li>{@code loop}: goes round while {@code go} is true;
  *   <li>{@code pair}, if asked for: each row's sum twice, in a shape that is declared open;
  *   <li>{@code store}, if asked for: as {@code spread}, and writes a variable;
+ *   <li>{@code save}, if asked for: writes {@code contents} to the file {@code path};
  *   <li>{@code hold} and {@code examples}, if asked for: give the floats of {@code spread}, or
  *       strings, to the op of {@link Turnstile}.
  * </ul>
@@ -68,6 +69,9 @@ final class ServedModel {
       node { name: 'strings' op: 'Placeholder' attr { key: 'dtype' value { type: DT_STRING } } }
       node { name: 'seen' op: 'Turnstile' input: 'strings' }
       node { name: 'examples' op: 'Neg' input: 'seen' FLOAT }
+      node { name: 'path' op: 'Placeholder' attr { key: 'dtype' value { type: DT_STRING } } }
+      node { name: 'file' op: 'WriteFile' input: ['path', 'strings'] }
+      node { name: 'save' op: 'Identity' input: ['one', '^file'] FLOAT }
       node { name: 'go' op: 'Placeholder' attr { key: 'dtype' value { type: DT_BOOL } } }
       node { name: 'enter' op: 'Enter' input: 'go' BOOL attr { key: 'frame_name' value { s: 'f' } } }
       node { name: 'merge' op: 'Merge' input: ['enter', 'next'] BOOL attr { key: 'N' value { i: 2 } } }
@@ -145,6 +149,10 @@ final class ServedModel {
           signature.putInputs("ids", tensor("ids", DataType.DT_INT32, -1, -1));
       case "loop" -> signature.putInputs("go", tensor("go", DataType.DT_BOOL));
       case "examples" -> signature.putInputs("inputs", tensor("strings", DataType.DT_STRING, -1));
+      case "save" ->
+          signature
+              .putInputs("path", tensor("path", DataType.DT_STRING))
+              .putInputs("contents", tensor("strings", DataType.DT_STRING));
       default -> signature.putInputs("length", tensor("length", DataType.DT_INT32, -1));
     }
     switch (key) {

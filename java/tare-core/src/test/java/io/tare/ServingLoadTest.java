@@ -234,7 +234,7 @@ final class ServingLoadTest {
     return Path.of(System.getProperty("model"));
   }
 
-  private static long registryThreads() {
+  static long registryThreads() {
     return Thread.getAllStackTraces().keySet().stream()
         .filter(thread -> thread.getName().matches("tare-(call|timer|loader)"))
         .count();
@@ -257,7 +257,7 @@ final class ServingLoadTest {
     return wakes;
   }
 
-  private static long processFigure(String name) throws IOException {
+  static long processFigure(String name) throws IOException {
     return figure(Path.of("/proc/self"), name);
   }
 

@@ -43,15 +43,18 @@ public final class Refusals {
    * scope's or a run's, which other callers don't share.
    */
   public static boolean isFinal(TFResourceExhaustedException refusal) {
-    return Shortage.of(refusal).isHopeless(0);
+    return Shortage.of(refusal).filter(lack -> lack.isHopeless(0)).isPresent();
   }
 
   static TFResourceExhaustedException explain(String refusal) {
-    COUNT.increment();
     String message = refusal.contains(Settings.LIMIT) ? refusal + holders() : refusal;
-    Events.refusal(message);
-    LISTENERS.forEach(listener -> listener.accept(message));
-    return new TFResourceExhaustedException(message);
+    TFResourceExhaustedException exception = new TFResourceExhaustedException(message);
+    if (Shortage.of(exception).isPresent()) {
+      COUNT.increment();
+      Events.refusal(message);
+      LISTENERS.forEach(listener -> listener.accept(message));
+    }
+    return exception;
   }
 
   private static synchronized String holders() {

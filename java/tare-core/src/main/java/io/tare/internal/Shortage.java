@@ -1,6 +1,7 @@
 package io.tare.internal;
 
 import io.tare.exceptions.TFResourceExhaustedException;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,15 +25,19 @@ public record Shortage(long wanted, String holder, long limit) {
   /** A size in a message is at most this far off. */
   private static final double ROUNDING = 1.05;
 
-  public static Shortage of(TFResourceExhaustedException refusal) {
-    Matcher parts = MESSAGE.matcher(String.valueOf(refusal.getMessage()));
+  /** Empty for a full disk, which TensorFlow gives the same code. */
+  public static Optional<Shortage> of(TFResourceExhaustedException refusal) {
+    String message = String.valueOf(refusal.getMessage());
+    Matcher parts = MESSAGE.matcher(message);
     if (!parts.find()) {
-      return new Shortage(0, "", Long.MAX_VALUE);
+      boolean isOfDisk = message.contains("can't write ");
+      return isOfDisk ? Optional.empty() : Optional.of(new Shortage(0, "", Long.MAX_VALUE));
     }
     long wanted = (long) Wording.bytes(parts.group(1));
-    return parts.group(2) == null
-        ? new Shortage(wanted, "", 0)
-        : new Shortage(wanted, parts.group(2), (long) Wording.bytes(parts.group(3)));
+    return Optional.of(
+        parts.group(2) == null
+            ? new Shortage(wanted, "", 0)
+            : new Shortage(wanted, parts.group(2), (long) Wording.bytes(parts.group(3))));
   }
 
   /** Whether only the model's own runs compete for the limit. */

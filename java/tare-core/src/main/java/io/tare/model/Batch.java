@@ -97,13 +97,15 @@ final class Batch {
       long row = 0;
       for (Call call : calls) {
         Map<String, Tensor> own = new LinkedHashMap<>();
+        List<Cuts.Cut> cuts = new ArrayList<>();
         for (Map.Entry<String, Tensor> output : whole) {
-          long[] shape = ownShape(call, output, function.signature(), joined, version);
+          long[] shape = ownShape(call, output, function.signature(), joined, version, cuts);
           long firstRow = row;
           Tensor part = call.caller.act(() -> ops.slice(output.getValue(), firstRow, shape));
           given.add(part);
           own.put(output.getKey(), part);
         }
+        version.cuts.confirm(cuts, () -> cancellation.call(function, call.inputs));
         results.add(Calls.result(own));
         row += rows(call);
       }
@@ -141,13 +143,14 @@ final class Batch {
     }
   }
 
-  /** The call's rows of an output, without what came of padding. */
+  /** The call's rows of an output, without what came of padding, which goes in {@code cuts}. */
   private long[] ownShape(
       Call call,
       Map.Entry<String, Tensor> output,
       Signature signature,
       Map<String, Tensor> joined,
-      Version version) {
+      Version version,
+      List<Cuts.Cut> cuts) {
     Shape whole = output.getValue().shape();
     long[] own = whole.asArray().clone();
     own[0] = rows(call);
@@ -171,12 +174,11 @@ final class Batch {
           own[axis] = given;
         }
       }
-      // A fixed size, such as a number of classes, is sometimes the padded length by chance.
-      Version.OutputAxis place = new Version.OutputAxis(signature.key(), output.getKey(), axis);
+      Cuts.Axis place = new Cuts.Axis(signature.key(), output.getKey(), axis);
       if (length < 0) {
-        version.strayAxes.add(place);
-      } else if (length != whole.get(axis) && version.strayAxes.contains(place)) {
-        throw new IllegalStateException("an output may have the padded length by chance");
+        version.cuts.noteStray(place);
+      } else if (length != whole.get(axis)) {
+        cuts.add(new Cuts.Cut(place, length));
       }
     }
     return own;

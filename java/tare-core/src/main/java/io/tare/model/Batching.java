@@ -51,7 +51,8 @@ public final class Batching {
    * does when an attention mask is padded with 0.
    *
    * <p>An output is cut back to each call's own length on the same axis, if the signature leaves
-   * that axis open and it has the padded length. Any other output is given as it is.
+   * that axis open and it has the padded length. The first such calls are also run alone, to see
+   * that the match is no chance. Any other output is given as it is.
    */
   public Batching padWith(double value) {
     return new Batching(maxRows, maxWaitNanos, value, paddingByInput);

@@ -194,8 +194,7 @@ final class Budget {
   }
 
   private static boolean isBeyondHelp(TFResourceExhaustedException refusal) {
-    Shortage shortage = Shortage.of(refusal);
-    return shortage.isOfModel() || shortage.isHopeless(0);
+    return Shortage.of(refusal).map(lack -> lack.isOfModel() || lack.isHopeless(0)).orElse(true);
   }
 
   private long freeBytes() {

@@ -47,14 +47,18 @@ final class CallQueue {
     if (isClosing) {
       throw model.closed();
     }
+    if (timeoutNanos > 0) {
+      try {
+        call.deadline = dispatcher.threads.after(timeoutNanos, () -> expire(call, timeoutNanos));
+      } catch (OutOfMemoryError noThread) {
+        throw unableToStart(noThread);
+      }
+    }
     waiting.add(call);
     dispatcher.wake(this);
     if (call.run == null && waiting.size() > options.maxQueued) {
       waiting.removeLastOccurrence(call);
       throw overloaded();
-    }
-    if (timeoutNanos > 0) {
-      call.deadline = dispatcher.threads.after(timeoutNanos, () -> expire(call, timeoutNanos));
     }
   }
 
@@ -72,11 +76,19 @@ final class CallQueue {
     }
   }
 
-  /** Returns whether it started one. */
+  /** Returns whether the first call has left the queue: to run, or refused for want of a thread. */
   boolean startRun() {
     if (waiting.isEmpty() || !gate.hasRoom()) {
       return false;
     }
+    try {
+      return startFirst();
+    } catch (OutOfMemoryError noThread) {
+      return markStopped(waiting.getFirst(), unableToStart(noThread));
+    }
+  }
+
+  private boolean startFirst() {
     Version version = model.current();
     if (version == null) {
       model.demand();
@@ -90,10 +102,17 @@ final class CallQueue {
     if (early > 0) {
       return false;
     }
-    batch.calls.forEach(waiting::removeFirstOccurrence);
     Run run = new Run(this, model.use(), batch, dispatcher, budget);
+    batch.calls.forEach(waiting::removeFirstOccurrence);
     runs.add(run);
-    dispatcher.threads.work(run);
+    try {
+      dispatcher.threads.work(run);
+    } catch (OutOfMemoryError noThread) {
+      runs.remove(run);
+      run.withdraw();
+      putBack(batch.calls);
+      throw noThread;
+    }
     return true;
   }
 
@@ -150,6 +169,11 @@ final class CallQueue {
     return new OverloadedException(model.name, message, null);
   }
 
+  private OverloadedException unableToStart(OutOfMemoryError cause) {
+    String message = "%s can't start a call; try again later: %s".formatted(subject, cause);
+    return new OverloadedException(model.name, message, cause);
+  }
+
   private boolean markStopped(Call call, RuntimeException reason) {
     if (call.hasEnded || call.stopReason != null) {
       return false;
@@ -163,7 +187,7 @@ final class CallQueue {
       return false;
     }
     call.end();
-    dispatcher.threads.work(() -> call.fail(reason));
+    dispatcher.answer(() -> call.fail(reason));
     return true;
   }
 
@@ -189,8 +213,9 @@ final class CallQueue {
     if (alarm != null) {
       alarm.cancel(false);
     }
-    alarmed = call;
+    alarmed = null;
     Runnable wake = () -> dispatcher.locked(() -> dispatcher.wake(this));
     alarm = call == null ? null : dispatcher.threads.after(nanos, wake);
+    alarmed = call;
   }
 }

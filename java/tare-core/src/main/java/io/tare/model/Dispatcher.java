@@ -1,7 +1,9 @@
 package io.tare.model;
 
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -24,12 +26,15 @@ final class Dispatcher {
   private final Condition changed = lock.newCondition();
   private final Set<CallQueue> inLine = new LinkedHashSet<>();
 
+  /** Answers for which no thread could be made. Whoever holds the lock gives them on leaving it. */
+  private final List<Runnable> ungiven = new ArrayList<>();
+
   void locked(Runnable work) {
     lock.lock();
     try {
       work.run();
     } finally {
-      lock.unlock();
+      unlock();
     }
   }
 
@@ -38,7 +43,16 @@ final class Dispatcher {
     try {
       return work.get();
     } finally {
-      lock.unlock();
+      unlock();
+    }
+  }
+
+  /** Answers a caller, whose callbacks may block, on another thread if there can be one. */
+  void answer(Runnable answer) {
+    try {
+      threads.work(answer);
+    } catch (OutOfMemoryError noThread) {
+      locked(() -> ungiven.add(answer));
     }
   }
 
@@ -77,5 +91,16 @@ final class Dispatcher {
     } finally {
       lock.unlock();
     }
+  }
+
+  private void unlock() {
+    if (ungiven.isEmpty() || lock.getHoldCount() > 1) {
+      lock.unlock();
+      return;
+    }
+    List<Runnable> answers = List.copyOf(ungiven);
+    ungiven.clear();
+    lock.unlock();
+    answers.forEach(Runnable::run);
   }
 }

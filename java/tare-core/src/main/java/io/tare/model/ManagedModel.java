@@ -156,10 +156,10 @@ public final class ManagedModel {
     Call call =
         new Call(name(), Objects.requireNonNull(signature, "signature"), isAsync, listeners);
     try {
-      if (!isAsync && dispatcher.threads.isLoader()) {
-        // The call may have to wait for this load, or for one behind it.
+      if (dispatcher.threads.isLoader()) {
+        // The call may have to wait for this load or for one behind it, and this load for the call.
         throw new IllegalStateException(
-            "a listener or a warm-up can't wait for a call of %s; load that first, and use lease()"
+            "a listener or a warm-up can't call %s; load that first, and use lease()"
                 .formatted(this));
       }
       if (timeoutNanos < 0) {

@@ -52,6 +52,15 @@ final class Run implements Runnable {
     return isUnwanted;
   }
 
+  /** Undoes a run that got no thread. The lock has been held since it was made. */
+  void withdraw() {
+    cancellation.close();
+    queue.gate.leave();
+    dispatcher.gate.leave();
+    queue.model.endUse(version);
+    calls().forEach(call -> call.run = null);
+  }
+
   @Override
   public void run() {
     try (cancellation) {
@@ -60,15 +69,18 @@ final class Run implements Runnable {
       failure = e;
     }
     if (failure instanceof TFResourceExhaustedException refusal) {
-      Shortage lack = Shortage.of(refusal);
-      boolean othersHoldIt = !lack.isOfModel() && !lack.isHopeless(version.restingBytes);
-      hasMadeRoom = othersHoldIt && budget.unloadIdle(queue.model, lack.wanted());
-      shortage = lack;
+      Shortage.of(refusal).ifPresent(this::makeRoom);
     }
     // A load that waits for the gate to empty expects a retired version to be gone by then.
     queue.model.endUse(version);
     dispatcher.locked(this::settle);
     answer();
+  }
+
+  private void makeRoom(Shortage lack) {
+    boolean othersHoldIt = !lack.isOfModel() && !lack.isHopeless(version.restingBytes);
+    hasMadeRoom = othersHoldIt && budget.unloadIdle(queue.model, lack.wanted());
+    shortage = lack;
   }
 
   private void settle() {
@@ -163,7 +175,7 @@ final class Run implements Runnable {
     // One caller's callback, if it blocks, must not hold up another's answer.
     for (int at = 0; at < answers.size(); at++) {
       if (ended.get(at).isAsync && at < answers.size() - 1) {
-        dispatcher.threads.work(answers.get(at));
+        dispatcher.answer(answers.get(at));
       } else {
         answers.get(at).run();
       }

@@ -3,9 +3,10 @@ package io.tare.model;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.WeakHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -15,7 +16,12 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
-/** A registry's threads. They are made when needed, and end when idle. */
+/**
+ * A registry's threads. They are made when needed, and end when idle.
+ *
+ * <p>If the system gives no thread, a method throws {@link OutOfMemoryError} and the task is
+ * dropped.
+ */
 final class Threads {
   private static final long IDLE_SECONDS = 2;
   private static final long JOIN_NANOS = SECONDS.toNanos(10);
@@ -23,7 +29,9 @@ final class Threads {
   /** Finds {@code classpath:} locations as the registry's maker would. */
   private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
 
-  private final Set<Thread> made = ConcurrentHashMap.newKeySet();
+  /** Held weakly, so that those that have ended or could not start are forgotten. */
+  private final Set<Thread> made = Collections.newSetFromMap(new WeakHashMap<>());
+
   private final ThreadLocal<Boolean> isLoading = ThreadLocal.withInitial(() -> false);
 
   /** Unbounded, because callers' callbacks may block these threads. Gates bound the runs. */
@@ -47,15 +55,15 @@ final class Threads {
 
   /** The task must not block. */
   Future<?> after(long nanos, Runnable task) {
-    return timer.schedule(task, nanos, NANOSECONDS);
+    return started(timer).schedule(task, nanos, NANOSECONDS);
   }
 
   void load(Runnable task) {
-    executeOrRun(loader, asLoader(task));
+    executeOrRun(started(loader), asLoader(task));
   }
 
   Future<?> loadEvery(long nanos, Runnable task) {
-    return loader.scheduleWithFixedDelay(asLoader(task), nanos, nanos, NANOSECONDS);
+    return started(loader).scheduleWithFixedDelay(asLoader(task), nanos, nanos, NANOSECONDS);
   }
 
   boolean isLoader() {
@@ -66,8 +74,12 @@ final class Threads {
   void close() {
     List.of(loader, timer, workers).forEach(ExecutorService::shutdown);
     long end = System.nanoTime() + JOIN_NANOS;
+    List<Thread> threads;
+    synchronized (made) {
+      threads = List.copyOf(made);
+    }
     try {
-      for (Thread thread : made) {
+      for (Thread thread : threads) {
         if (!thread.equals(Thread.currentThread())) {
           NANOSECONDS.timedJoin(thread, end - System.nanoTime());
         }
@@ -86,6 +98,12 @@ final class Threads {
         isLoading.remove();
       }
     };
+  }
+
+  /** By itself it would queue a task first, and keep that although its thread failed to start. */
+  private static ScheduledThreadPoolExecutor started(ScheduledThreadPoolExecutor executor) {
+    executor.prestartCoreThread();
+    return executor;
   }
 
   /** After a close, what is left to do is only to tell someone so. */
@@ -108,11 +126,12 @@ final class Threads {
 
   private ThreadFactory named(String name) {
     return work -> {
-      made.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
       Thread thread = new Thread(null, work, name, 0, false);
       thread.setDaemon(true);
       thread.setContextClassLoader(classLoader);
-      made.add(thread);
+      synchronized (made) {
+        made.add(thread);
+      }
       return thread;
     };
   }

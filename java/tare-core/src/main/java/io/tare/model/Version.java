@@ -15,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One loaded copy of a managed model. It is freed once it is retired and its last user ends. */
 final class Version {
-  record OutputAxis(String signature, String output, int axis) {}
-
   final SavedModelBundle bundle;
   final OptionalLong number;
   final long fingerprint;
@@ -30,8 +28,7 @@ final class Version {
   /** Those whose outputs turned out not to have a row for each row of the inputs. */
   final Set<String> unbatchable = ConcurrentHashMap.newKeySet();
 
-  /** The axes that a batch has shown not to follow its padded length. */
-  final Set<OutputAxis> strayAxes = ConcurrentHashMap.newKeySet();
+  final Cuts cuts = new Cuts();
 
   private final Map<String, Signature> signatures = new LinkedHashMap<>();
 

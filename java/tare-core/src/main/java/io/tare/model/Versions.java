@@ -215,8 +215,8 @@ final class Versions {
   /** Starts a load for the calls that wait, unless one has been started. */
   void demand() {
     if (!isDemanded && !isClosed) {
-      isDemanded = true;
       dispatcher.threads.load(this::meetDemand);
+      isDemanded = true;
     }
   }
 

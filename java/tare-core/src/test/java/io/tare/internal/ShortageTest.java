@@ -4,13 +4,19 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.tare.exceptions.TFResourceExhaustedException;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 final class ShortageTest {
   @Test
   void namesAndPathsDoNotChangeWhatARefusalSays() {
     List<String> purposes =
-        List.of("node 'ones' (Fill)", "/models/a; b/it's.pb", "node 'a; b'", "two\nlines");
+        List.of(
+            "node 'ones' (Fill)",
+            "/models/a; b/it's.pb",
+            "node 'a; b'",
+            "two\nlines",
+            "can't write a");
     List<String> holders =
         List.of(
             "the process",
@@ -26,7 +32,7 @@ final class ShortageTest {
             "needs 4.0 MiB for %s; %s may use 5.0 MiB and holds 2.0 MiB. Largest holders: %s 1 B."
                 .formatted(purpose, holder, holder);
         assertEquals(
-            new Shortage(4 << 20, holder, 5 << 20),
+            Optional.of(new Shortage(4 << 20, holder, 5 << 20)),
             Shortage.of(new TFResourceExhaustedException(message)),
             message);
       }

@@ -2,6 +2,7 @@ package io.tare.spring;
 
 import io.tare.EagerSession;
 import io.tare.Result;
+import io.tare.exceptions.TFResourceExhaustedException;
 import io.tare.memory.TensorScope;
 import io.tare.model.ManagedModel;
 import io.tare.model.ModelRegistry;
@@ -72,6 +73,11 @@ class Application {
   void fail() {
     Ops.create(EagerSession.create()).constant(1f).asTensor().getFloat();
     throw new IllegalStateException("as asked");
+  }
+
+  @GetMapping("/full-disk")
+  void fullDisk() {
+    throw new TFResourceExhaustedException("can't write /data/step.index: No space left on device");
   }
 
   @GetMapping("/scoped")

@@ -98,6 +98,11 @@ class RequestsTest {
   }
 
   @Test
+  void aFullDiskIsNoReasonToTryAgain() {
+    assertThat(service.get("/full-disk").status()).isEqualTo(500);
+  }
+
+  @Test
   void aMissedDeadlineGets504() {
     service.get("/count?model=late&n=2000000").assertProblem(504, "deadline-exceeded");
   }

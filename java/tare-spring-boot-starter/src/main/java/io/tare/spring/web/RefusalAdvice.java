@@ -2,6 +2,7 @@ package io.tare.spring.web;
 
 import io.tare.exceptions.TFResourceExhaustedException;
 import io.tare.internal.Refusals;
+import io.tare.internal.Shortage;
 import io.tare.model.DeadlineExceededException;
 import io.tare.model.ModelUnavailableException;
 import io.tare.model.OverloadedException;
@@ -68,6 +69,10 @@ final class RefusalAdvice {
   /** From outside a managed call: a tensor, an eager op, or a plain session's run. */
   @ExceptionHandler
   ResponseEntity<ProblemDetail> refused(TFResourceExhaustedException refusal) {
+    if (Shortage.of(refusal).isEmpty()) {
+      // A full disk is the server's fault, like any other exception.
+      throw refusal;
+    }
     Problem problem = Refusals.isFinal(refusal) ? Problem.TOO_LARGE : Problem.OUT_OF_MEMORY;
     return answer(problem, null, refusal.getMessage());
   }
