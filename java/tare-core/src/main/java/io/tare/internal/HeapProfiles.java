@@ -25,7 +25,7 @@ public final class HeapProfiles {
     Path profile = file.toAbsolutePath();
     // Java says better than jemalloc why a file can't be written.
     Files.write(profile, new byte[0]);
-    Native.dumpHeapProfile(profile.toString().getBytes(UTF_8));
+    Native.dumpHeapProfile(FileNames.of(profile).getBytes(UTF_8));
     Path library = profile.resolveSibling(NativeLibrary.FILE_NAME);
     if (!Files.exists(library) || !library.toRealPath().toString().equals(loaded.file())) {
       try (InputStream in = loaded.source().openStream()) {
