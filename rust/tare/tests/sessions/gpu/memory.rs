@@ -45,6 +45,26 @@ fn closing_a_model_returns_its_bytes_and_closing_the_last_releases_the_context()
 }
 
 #[test]
+fn alternating_two_models_reaches_a_plateau_on_the_device_and_the_host() {
+    let (ordinal, options) = new_device(1 << 30);
+    let models = [1.0, 2.0].map(|factor| Model::dense(factor).on(options));
+    let most_in_ten_rounds = || {
+        let mut most = [0; 2];
+        for rows in [1, 64, 7, 200].repeat(10) {
+            assert_eq!(models.each_ref().map(|model| model.call(rows, 1.0).unwrap()), [1.0, 2.0]);
+            let on_host = models.iter().map(|model| model.account.live()).sum();
+            most = [most[0].max(reserved_bytes(ordinal)), most[1].max(on_host)];
+        }
+        most
+    };
+    let plateau = most_in_ten_rounds();
+    for _ in 0..3 {
+        let later = most_in_ten_rounds();
+        assert!(later[0] <= plateau[0] && later[1] <= plateau[1], "{later:?} after {plateau:?}");
+    }
+}
+
+#[test]
 fn a_graph_that_outlives_its_session_gets_its_constants_back() {
     let (ordinal, options) = new_device(1 << 30);
     let model = Model::dense(3.0).on(options);

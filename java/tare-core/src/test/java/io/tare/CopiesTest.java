@@ -1,5 +1,6 @@
 package io.tare;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
@@ -7,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tare.junit.DetectLeaks;
 import io.tare.memory.NativeMemory;
+import io.tare.memory.TensorScope;
 import io.tare.op.Ops;
 import io.tare.op.core.Placeholder;
 import io.tare.types.TBfloat16;
@@ -21,6 +23,8 @@ import java.nio.FloatBuffer;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.tensorflow.ndarray.FloatNdArray;
 import org.tensorflow.ndarray.NdArrays;
 import org.tensorflow.ndarray.Shape;
@@ -63,6 +67,31 @@ final class CopiesTest {
         }
       }
       result.close();
+      assertTrue(NativeMemory.stats().liveBytes() <= before);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anyStringPassesThroughIdentityAndIsFreedWhicheverEndClosesFirst(boolean inputFirst) {
+    byte[][] items = {
+      {}, {'a', 0, 'b'}, "\uD83D\uDE00".getBytes(UTF_8), {(byte) 0xC3, 0x28}, new byte[1 << 20]
+    };
+    new Random(1).nextBytes(items[4]);
+    try (Graph graph = new Graph();
+        Session session = new Session(graph)) {
+      Ops tf = Ops.create(graph);
+      Operand<TString> fed = tf.placeholder(TString.class);
+      Operand<TString> same = tf.identity(fed);
+      TensorScope.tidy(
+          () -> session.runner().feed(fed, TString.vectorOf()).fetch(same).run().close());
+      long before = NativeMemory.stats().liveBytes();
+      TString input = TString.tensorOfBytes(NdArrays.vectorOfObjects(items));
+      TString output = (TString) session.runner().feed(fed, input).fetch(same).run().get(0);
+      (inputFirst ? input : output).close();
+      try (TString last = inputFirst ? output : input) {
+        assertArrayEquals(items, StdArrays.array1dCopyOf(last.asBytes(), byte[].class));
+      }
       assertTrue(NativeMemory.stats().liveBytes() <= before);
     }
   }

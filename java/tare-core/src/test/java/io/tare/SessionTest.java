@@ -9,6 +9,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.google.protobuf.TextFormat;
 import io.tare.exceptions.TensorFlowException;
 import io.tare.junit.DetectLeaks;
+import io.tare.memory.NativeMemory;
+import io.tare.op.Ops;
+import io.tare.op.linalg.MatMul;
 import io.tare.proto.ConfigProto;
 import io.tare.proto.DataType;
 import io.tare.proto.GraphDef;
@@ -147,6 +150,27 @@ final class SessionTest {
       }
       go.setBoolean(false);
       patient.runner().feed("go", go).fetch("exit").run().close();
+    }
+  }
+
+  @Test
+  void aTimeoutStopsAHugeProductAndFreesItsMemory() {
+    try (Graph graph = new Graph();
+        Session session = new Session(graph);
+        TFloat32 small = TFloat32.tensorOf(Shape.of(2, 2), zeros -> zeros.setFloat(3, 0, 0));
+        TFloat32 huge = TFloat32.tensorOf(Shape.of(8192, 8192))) {
+      Ops tf = Ops.create(graph);
+      Operand<TFloat32> x = tf.placeholder(TFloat32.class);
+      Operand<TFloat32> y = tf.linalg.matMul(x, x, MatMul.transposeB(true));
+      session.runner().feed(x, small).fetch(y).run().close();
+      long resting = NativeMemory.stats().liveBytes();
+      Session.Runner hasty = session.runner().feed(x, huge).fetch(y);
+      hasty.setOptions(RunOptions.newBuilder().setTimeoutInMs(50).build());
+      assertFails(TensorFlowException.class, hasty::run, "timeout", "(MatMul)");
+      assertTrue(NativeMemory.stats().liveBytes() <= resting);
+      try (Result result = session.runner().feed(x, small).fetch(y).run()) {
+        assertEquals(9, ((TFloat32) result.get(0)).getFloat(0, 0));
+      }
     }
   }
 }

@@ -2,25 +2,26 @@ package io.tare;
 
 import static io.tare.Failures.assertNear;
 import static io.tare.junit.MemoryAssertions.assertPeakBelow;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.tare.exceptions.TFResourceExhaustedException;
 import io.tare.junit.DetectLeaks;
 import io.tare.memory.MemoryStats;
 import io.tare.memory.NativeMemory;
-import io.tare.memory.TensorScope;
 import io.tare.op.Ops;
 import io.tare.proto.GraphDef;
 import io.tare.proto.NodeDef;
 import io.tare.types.TFloat32;
 import io.tare.types.TInt32;
 import io.tare.types.TUint8;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -49,26 +50,60 @@ final class SteadyMemoryTest {
   }
 
   @Test
-  void theExampleTaggerPeaksNoHigherThanItDid() throws IOException {
-    Path file = Path.of("../../examples/ner-service/src/main/resources/model/graph.pb");
-    GraphDef definition = GraphDef.parseFrom(Files.readAllBytes(file));
+  void theExampleTaggerPeaksNoHigherThanItDid() {
     assertPeakBelow(
         6500 << 10,
         () -> {
-          try (Graph graph = new Graph();
-              Session session = new Session(graph);
-              TensorScope scope = TensorScope.open()) {
-            graph.importGraphDef(definition);
-            Session.Runner runner = session.runner().feed("sentence_lengths", TInt32.vectorOf(30));
-            for (String input : List.of("word_ids", "casing_ids", "word_lengths")) {
-              runner.feed(input, TInt32.tensorOf(Shape.of(1, 30)));
-            }
-            for (String input : List.of("char_ids_forward", "char_ids_backward")) {
-              runner.feed(input, TInt32.tensorOf(Shape.of(1, 30, 12)));
-            }
-            runner.fetch("logits").run();
+          try (Tagger tagger = new Tagger()) {
+            tagger.logits(1, 30);
           }
         });
+  }
+
+  @Test
+  void anOversizedRequestIsRefusedWithItsNodeShapeAndBytesBeforeItTakesThem() {
+    try (Tagger tagger = new Tagger()) {
+      float[][][] usual = tagger.logits(1, 5);
+      tagger.session.setMemoryLimit(16 << 20);
+      Executable oversized = () -> tagger.logits(1000, 100);
+      assertPeakBelow(
+          32 << 20,
+          () -> {
+            String said = assertThrows(TFResourceExhaustedException.class, oversized).getMessage();
+            assertTrue(said.matches("node '.+: needs [0-9.]+ MiB for float\\[[0-9,]+\\];.*"), said);
+          });
+      assertArrayEquals(usual, tagger.logits(1, 5));
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void aHundredThousandRequestsEachWithAnEagerSessionLeaveTheBaseline() throws Exception {
+    ChildJvm.runWithin(Duration.ofMinutes(15), getClass(), "tagOften", List.of());
+  }
+
+  static void tagOften() {
+    try (Tagger tagger = new Tagger()) {
+      tagAndScore(tagger, 1);
+      MemoryStats baseline = NativeMemory.stats();
+      Clients.run(
+          4, client -> new Random(client).ints(25_000, 1, 13).forEach(n -> tagAndScore(tagger, n)));
+      MemoryStats after = NativeMemory.stats();
+      assertEquals(baseline.liveBytes(), after.liveBytes());
+      assertEquals(0, after.liveTensors());
+      assertEquals(0, after.reclaimedLeaks());
+    }
+  }
+
+  private static void tagAndScore(Tagger tagger, int words) {
+    float[][] logits = tagger.logits(1, words)[0];
+    try (EagerSession eager = EagerSession.create()) {
+      Ops tf = Ops.create(eager);
+      Operand<TFloat32> best =
+          tf.max(tf.math.add(tf.constant(logits), tf.constant(1f)), tf.constant(0));
+      double expected = Arrays.stream(logits).mapToDouble(word -> word[0] + 1).max().orElseThrow();
+      assertEquals(expected, best.asTensor().getFloat(0));
+    }
   }
 
   @Test

@@ -19,6 +19,7 @@ final class ModelRows implements AutoCloseable {
   private static final Target LIGHT = Target.atLeast(2);
   private static final Target LOAD = Target.atLeast(3);
   private static final Target RESIDENT = Target.atLeast(1.5);
+  private static final Target FIRST_CALL = Target.atMost(2);
   private static final Target CLIENTS = Target.atLeast(1);
   private static final Target TEN_TIMES = Target.atMost(11);
 
@@ -65,6 +66,7 @@ final class ModelRows implements AutoCloseable {
     if (options.wants(Rows.LOAD)) {
       resident();
       load();
+      firstCall();
     }
     if (options.wants(Rows.CLIENTS)) {
       clients();
@@ -155,6 +157,21 @@ final class ModelRows implements AutoCloseable {
     }
     try (WorkerProcess fresh = launcher.model(engine, model)) {
       return fresh.firstFigure();
+    }
+  }
+
+  /** A frozen graph has no signature to plan at load, so it has no such row. */
+  private void firstCall() throws IOException, InterruptedException {
+    if (Files.isDirectory(launcher.folder(model).resolve("saved_model"))) {
+      double[] times = turns.scaled(0.25).medians(tare(), List.of("first-call", "time-usual"));
+      report.add(
+          Table.FIRST_CALL,
+          model.id(),
+          times[0] / times[1],
+          // A call of microseconds shows mostly that the load has emptied the processor's caches.
+          model.heavy ? FIRST_CALL : Target.NONE,
+          Figures.time(times[0]),
+          Figures.time(times[1]));
     }
   }
 

@@ -12,6 +12,7 @@ enum Table {
   TRAINING("A training step", Headings.JVM_ENGINES),
   LOAD("Load to first answer", Headings.JVM_ENGINES),
   RESIDENT("Resident memory", Headings.JVM_ENGINES),
+  FIRST_CALL("The first call after a load", "model | first | steady | first / steady"),
   CLIENTS("Two clients at once", "model | two clients | one client | two / one"),
   LONGER_TIME("Ten times the work: time", Headings.LONGER),
   LONGER_PEAK("Ten times the work: peak memory", Headings.LONGER),

@@ -1,6 +1,10 @@
 package io.tare.packaging;
 
 import example.Example;
+import io.tare.EagerSession;
+import io.tare.Operand;
+import io.tare.op.Ops;
+import io.tare.types.TFloat32;
 import java.io.File;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -29,15 +33,29 @@ final class ClassLoadersTest {
   @Tag("slow")
   @EnabledOnOs(OS.LINUX)
   void aDiscardedLoaderIsCollectedItsThreadsEndAndOthersGoOn() throws Exception {
-    server("-Dredeploy=true").succeeds("redeployed");
+    server("-Dredeploy=true", "-Dtare.threads=2").succeeds("redeployed");
   }
 
   private static Command server(String... more) {
     List<Path> application = new ArrayList<>(Jvm.jars());
-    application.add(Jvm.home(Example.class));
+    application.addAll(List.of(Jvm.home(Example.class), Jvm.home(Application.class)));
     List<String> flags = new ArrayList<>(List.of(more));
     flags.add("-Dapplication=" + Jvm.join(application));
     return Jvm.main(Jvm.JDK, Server.class, List.of(), flags.toArray(String[]::new));
+  }
+
+  /** Runs the model, and then enough work to start the compute pool. */
+  public static final class Application {
+    public static void main(String[] args) throws Exception {
+      Example.main(args);
+      try (EagerSession session = EagerSession.create()) {
+        Ops tf = Ops.create(session);
+        Operand<TFloat32> ones = tf.fill(tf.array(256, 256), tf.constant(1f));
+        if (tf.linalg.matMul(ones, ones).asTensor().getFloat(0, 0) != 256) {
+          throw new AssertionError("the product is wrong");
+        }
+      }
+    }
   }
 
   /** An application server, with no Tare on its own class path. */
@@ -64,12 +82,12 @@ final class ClassLoadersTest {
     /** The third loader finds the file that the first has used free again. */
     private static void redeploy(WeakReference<?> first, ClassLoader second, String[] args)
         throws Exception {
-      await("two allocators' threads", () -> allocatorThreads() == 2);
+      await("both loaders' threads", () -> hasThreadsOf(2));
       await("the first loader's collection", () -> first.refersTo(null));
-      await("the end of its threads", () -> allocatorThreads() == 1);
+      await("the end of its threads", () -> hasThreadsOf(1));
       run(second, args);
       run(deploy(), args);
-      await("the third loader's own allocator", () -> allocatorThreads() == 2);
+      await("the third loader's own threads", () -> hasThreadsOf(2));
       run(second, args);
       System.out.println("redeployed");
     }
@@ -83,7 +101,7 @@ final class ClassLoadersTest {
     }
 
     private static Object run(ClassLoader loader, String[] args) throws Exception {
-      Class<?> example = loader.loadClass("example.Example");
+      Class<?> example = loader.loadClass("io.tare.packaging.ClassLoadersTest$Application");
       return example.getMethod("main", String[].class).invoke(null, (Object) args);
     }
 
@@ -97,11 +115,16 @@ final class ClassLoadersTest {
       }
     }
 
-    private static int allocatorThreads() throws Exception {
+    /** Each loader has one thread for its allocator, and one that computes. */
+    private static boolean hasThreadsOf(int loaders) {
+      return threads("jemalloc") == loaders && threads("tare-cpu") == loaders;
+    }
+
+    private static int threads(String name) {
       int count = 0;
       for (File thread : new File("/proc/self/task").listFiles()) {
         try {
-          count += Files.readString(thread.toPath().resolve("comm")).startsWith("jemalloc") ? 1 : 0;
+          count += Files.readString(thread.toPath().resolve("comm")).startsWith(name) ? 1 : 0;
         } catch (IOException ended) {
           // It is not to be counted.
         }

@@ -3,6 +3,7 @@ package io.tare.benchmarks.worker;
 import io.tare.benchmarks.worker.Worker.Probe;
 import io.tare.memory.NativeMemory;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -24,6 +25,9 @@ public final class TareModelWorker {
           probes.put("one-client", seconds -> Timing.callsPerSecond(seconds, List.of(client)));
           probes.put(
               "two-clients", seconds -> Timing.callsPerSecond(seconds, List.of(client, client)));
+          probes.put(
+              "first-call",
+              seconds -> Timing.medianOfSamples(seconds, () -> firstCallSeconds(folder, usual)));
           requests.forEach(
               (name, request) -> {
                 probes.put(
@@ -34,6 +38,15 @@ public final class TareModelWorker {
               });
           return probes;
         });
+  }
+
+  /** Of a fresh load, in a JVM that has compiled the calling code. */
+  private static double firstCallSeconds(Path folder, Request request) {
+    try (Model fresh = Model.load(folder)) {
+      return ModelWorker.medianSeconds(fresh, request, 0);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static Map<String, Request> requests(Path folder) throws IOException {
