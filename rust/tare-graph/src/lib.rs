@@ -31,7 +31,8 @@ pub use kernel::{FusibleProduct, Kernel, Tensors, evaluate, kernel};
 pub use nearest::suggest;
 pub use node::{Node, NodeId, NodeOp, Port};
 pub use op::{
-    Arg, ArgType, Attr, AttrKind, Effect, JavaDef, Op, OpDef, PortType, PortTypes, Registry, Types,
+    Arg, ArgType, Attr, AttrKind, Effect, JavaDef, MAX_LIST, Op, OpDef, PortType, PortTypes,
+    Registry, Types,
 };
 pub use resources::{Contents, Resources};
 pub use variable::Variable;

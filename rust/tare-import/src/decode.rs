@@ -17,6 +17,17 @@ use crate::wire::{self, malformed};
 /// recurse on a Java thread's small stack.
 pub(crate) const MAX_DEPTH: usize = 48;
 
+/// Refuses a file that is larger than any that TensorFlow writes or reads, before it is read.
+pub(crate) fn check_size(size: u64, name: &str) -> Result<()> {
+    ensure!(
+        i32::try_from(size).is_ok(),
+        OutOfRange,
+        "{name} has {size} bytes, but a graph or a checkpoint's index must be under 2 GiB. If it is \
+         a graph, hold its large constants in variables"
+    );
+    Ok(())
+}
+
 /// What the allocator may add to a small block.
 const BLOCK_OVERHEAD: usize = 16;
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use tare_core::DType;
-use tare_graph::{Arg, ArgType, AttrValue, Node};
+use tare_graph::{Arg, ArgType, AttrValue, MAX_LIST, Node};
 
 /// On a function's node whose op Tare lacks: for each output, the `name:index` it was read by.
 pub(crate) const OUTPUT_NAMES: &str = "_tare_output_names";
@@ -26,10 +26,10 @@ pub(crate) fn spans<'a>(node: &Node, args: &'a [Arg]) -> Option<Vec<(&'a Arg, Ra
     args.iter().map(span).collect()
 }
 
-/// The length that a count, or a list of types, stands for.
+/// The length that a count, or a list of types, stands for, if a list can be that long.
 pub(crate) fn list_len(node: &Node, attr: &str) -> Option<usize> {
     match node.attr_value(attr)? {
-        AttrValue::Int(count) => u32::try_from(*count).ok().map(|count| count as usize),
+        AttrValue::Int(count) => usize::try_from(*count).ok().filter(|&len| len <= MAX_LIST),
         AttrValue::List(types) => Some(types.len()),
         _ => None,
     }

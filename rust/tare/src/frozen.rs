@@ -5,12 +5,15 @@ use std::collections::HashSet;
 use tare_core::DType;
 use tare_graph::{Graph, Node, Port, StaticShape};
 
+/// A node of a few bytes can declare any number of outputs.
+const MAX_OUTPUTS: usize = 1 << 12;
+
 /// Where a frozen graph is likely to be fed and fetched, in the order of its nodes.
 #[derive(Clone, Debug)]
 pub struct GraphEnds {
     /// The placeholders that have no default.
     pub inputs: Vec<Port>,
-    /// The computed tensors whose nodes nothing else uses.
+    /// The computed tensors whose nodes nothing else uses: the first 4,096 of them.
     pub outputs: Vec<Port>,
 }
 
@@ -28,6 +31,7 @@ impl GraphEnds {
                 inputs.push(id.output(0));
             } else if !used.contains(&id) && !node.inputs.is_empty() && !is_plumbing(node) {
                 let count = node.output_types().map_or(1, |types| types.len());
+                let count = count.min(MAX_OUTPUTS - outputs.len());
                 outputs.extend((0..count as u32).map(|index| id.output(index)));
             }
         }

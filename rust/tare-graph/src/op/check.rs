@@ -9,7 +9,7 @@ use super::{Arg, ArgType};
 use crate::{AttrValue, Node};
 
 /// The most tensors in one list of inputs or outputs.
-const MAX_LIST: usize = 1 << 17;
+pub const MAX_LIST: usize = 1 << 17;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PortType {

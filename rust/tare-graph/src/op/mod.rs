@@ -10,7 +10,7 @@ mod signature;
 mod types;
 
 pub use attr_def::{Attr, AttrKind};
-pub use check::{PortType, PortTypes};
+pub use check::{MAX_LIST, PortType, PortTypes};
 pub use def::{Effect, OpDef};
 pub use java::JavaDef;
 pub use registry::{Op, Registry};

@@ -134,7 +134,7 @@ impl Stored {
 
     /// How much there is to read.
     pub fn size(&self) -> u64 {
-        self.pieces.iter().map(|(_, extent)| extent.size).sum()
+        self.pieces.iter().map(|(_, extent)| extent.size).fold(0, u64::saturating_add)
     }
 
     /// Sorts tensors into the order in which a stream reaches them.
@@ -149,12 +149,13 @@ impl Stored {
         if let Some(exact) = self.pieces.iter().find(|(slice, _)| *slice == self.wanted) {
             return read(exact);
         }
+        let overlaps = self.pieces.iter().map(|(slice, _)| slice.overlap(&self.wanted).size());
+        let is_whole = overlaps.fold(0, usize::saturating_add) == self.wanted.size();
+        ensure!(is_whole, DataLoss, "the slices of {} don't make a whole", self.name);
         let mut whole = Tensor::zeros(self.dtype, self.shape(), purse)?;
-        let mut filled = 0;
         for piece in &self.pieces {
-            filled += piece.0.copy_overlap(&read(piece)?, &self.wanted, &mut whole)?;
+            piece.0.copy_overlap(&read(piece)?, &self.wanted, &mut whole)?;
         }
-        ensure!(filled == whole.len(), DataLoss, "the slices of {} don't make a whole", self.name);
         Ok(whole)
     }
 }

@@ -21,9 +21,11 @@ pub fn read(table: &[u8], purse: &Purse, visit: &mut Visit<'_>) -> Result<()> {
     let _meta_index = (number(&mut footer)?, number(&mut footer)?);
     let mut reached = 0;
     read_block(table, footer, purse, &mut |_, handle| {
-        // Each block once, or a small file could list one large block a million times.
-        let offset = number(&mut &*handle)?;
-        reached = offset.checked_add(1).filter(|_| offset >= reached).ok_or_else(malformed)?;
+        // Each byte once, or a small file could list one large block a million times.
+        let mut extent = handle;
+        let (offset, size) = (number(&mut extent)?, number(&mut extent)?);
+        let end = offset.checked_add(size.max(1));
+        reached = end.filter(|_| offset >= reached).ok_or_else(malformed)?;
         read_block(table, handle, purse, visit)
     })
 }

@@ -1,49 +1,107 @@
-//! The files of a zip archive, read where they lie.
+//! The files of a zip archive, read where they lie. Nothing is unpacked to a disk, and a link is
+//! only a file that holds a path, so no entry leads anywhere else.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use flate2::bufread::DeflateDecoder;
-use tare_core::{Charge, Purse, Result, error};
+use tare_core::{Charge, Purse, Result, ensure, error};
+use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{File, Stream, Tree};
+use super::{File, Stream, Tree, Window};
 
-/// The most bytes of an archive that may be its list of entries: enough for 50,000 files.
+const MAX_ENTRIES: usize = 1 << 16;
+/// The most bytes that are read to find and read the list of entries.
 const MAX_LISTING: u64 = 8 << 20;
 /// What the zip crate builds from one byte of that list, at most.
 const LISTING_GROWTH: usize = 8;
+/// The files that are opened may unpack to this many times the archive's size, or else to
+/// [`ALWAYS_UNPACKED`]. Trained weights shrink by a tenth, and vocabularies to a third.
+const MAX_EXPANSION: u64 = 100;
+const ALWAYS_UNPACKED: u64 = 4 << 30;
+/// Deflate can't do better.
+const BEST_RATIO: u64 = 1032;
 const READ_AHEAD: usize = 64 << 10;
 
 pub struct Archive {
     name: String,
     file: Arc<dyn File>,
-    entries: Mutex<ZipArchive<BufReader<Window>>>,
+    indices: BTreeMap<String, usize>,
+    entries: Mutex<Entries>,
     _listing: Charge,
+}
+
+struct Entries {
+    zip: ZipArchive<Rationed>,
+    opened: BTreeSet<usize>,
+    /// The sum of the opened entries' sizes. Any number of entries may share their bytes.
+    unpacked: u64,
 }
 
 impl Archive {
     pub fn open(name: &str, file: Arc<dyn File>, purse: &Purse) -> Result<Self> {
         let bound = file.size().min(MAX_LISTING) as usize * LISTING_GROWTH;
-        let mut listing = purse.charge(bound, &format_args!("the list of files in {name}"))?;
-        // Twice, because the search for the list reads too, and entries' headers are read later.
-        let window = Window { allowance: 2 * MAX_LISTING, ..Window::whole(&file) };
-        let entries = ZipArchive::new(BufReader::with_capacity(1024, window))
-            .map_err(|cause| error!(DataLoss, "{name} is not a whole zip archive: {cause}"))?;
-        let listed: usize = entries.file_names().map(|name| 64 + name.len()).sum();
-        listing.shrink(bound.saturating_sub(listed * LISTING_GROWTH));
-        Ok(Self { name: name.into(), file, entries: Mutex::new(entries), _listing: listing })
+        let what = format!("the list of files in {name}");
+        let mut listing = purse.charge(bound, &what)?;
+        let left = Arc::new(AtomicU64::new(MAX_LISTING));
+        let reader = BufReader::with_capacity(1024, Window::whole(&file));
+        let zip = ZipArchive::new(Rationed { reader, left: left.clone() }).map_err(|cause| {
+            let cause = if let ZipError::Io(io) = cause { io } else { io::Error::other(cause) };
+            error!(DataLoss, "{name} is not a whole zip archive: {cause}")
+        })?;
+        left.store(u64::MAX, Relaxed);
+        ensure!(
+            zip.len() <= MAX_ENTRIES,
+            OutOfRange,
+            "{name} lists {} files; the most is {MAX_ENTRIES}. Zip the model by itself",
+            zip.len()
+        );
+        let held: usize = zip.file_names().map(|name| 512 + 3 * name.len()).sum();
+        listing.shrink(bound.saturating_sub(held));
+        listing.grow(held.saturating_sub(bound), &what)?;
+        let indices = zip.file_names().map(normalized).zip(0..).collect();
+        let entries = Mutex::new(Entries { zip, opened: BTreeSet::new(), unpacked: 0 });
+        Ok(Self { name: name.into(), file, indices, entries, _listing: listing })
     }
 
-    fn entries(&self) -> MutexGuard<'_, ZipArchive<BufReader<Window>>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    fn check_expansion(&self, unpacked: u64) -> io::Result<()> {
+        let packed = self.file.size();
+        if unpacked <= packed.saturating_mul(MAX_EXPANSION).max(ALWAYS_UNPACKED) {
+            return Ok(());
+        }
+        Err(io::Error::other(format!(
+            "the archive's {packed} bytes would unpack to {unpacked}, which is over {} GiB and \
+             over {MAX_EXPANSION} times as many. If you trust it, unpack it and load the folder",
+            ALWAYS_UNPACKED >> 30
+        )))
     }
+}
+
+/// The upper half of code page 437, in which a name counts as written unless it is marked as UTF-8.
+const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐\
+                     └┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u{a0}";
+
+/// `zip` on Linux and macOS may write UTF-8 without the mark. The zip crate gives an entry's raw
+/// name only after seeking to it, which on a stream means reading all that comes before.
+fn unmarked_utf8(name: &str) -> Option<String> {
+    let byte = |letter: char| match letter.is_ascii() {
+        true => Some(letter as u8),
+        false => CP437.chars().position(|known| known == letter).map(|at| 0x80 + at as u8),
+    };
+    String::from_utf8(name.chars().map(byte).collect::<Option<_>>()?).ok()
 }
 
 /// Some Windows tools write their own separator into entries' names.
 fn normalized(name: &str) -> String {
+    let name = unmarked_utf8(name).unwrap_or_else(|| name.into());
     name.replace('\\', "/").trim_start_matches("./").into()
+}
+
+fn damaged(how: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, format!("{how}. Copy or zip the model again"))
 }
 
 impl Tree for Archive {
@@ -53,86 +111,90 @@ impl Tree for Archive {
 
     fn list(&self, folder: &str) -> io::Result<Vec<String>> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-        let child = |name: String| Some(name.strip_prefix(&prefix)?.split('/').next()?.to_owned());
-        let names: BTreeSet<_> =
-            self.entries().file_names().map(normalized).filter_map(child).collect();
-        Ok(names.into_iter().filter(|name| !name.is_empty()).collect())
+        let paths = self.indices.range(prefix.clone()..);
+        let inside = paths.map_while(|(path, _)| path.strip_prefix(&prefix)?.split('/').next());
+        let names: BTreeSet<_> = inside.filter(|name| !name.is_empty()).collect();
+        Ok(names.into_iter().map(String::from).collect())
     }
 
     fn open(&self, path: &str) -> io::Result<Arc<dyn File>> {
-        let mut entries = self.entries();
-        let index = entries.file_names().position(|name| normalized(name) == path);
-        let entry = entries.by_index_raw(index.ok_or(io::ErrorKind::NotFound)?)?;
-        let (start, size) = (entry.data_start(), entry.compressed_size());
-        let stored = Window { start, size, ..Window::whole(&self.file) };
-        match entry.compression() {
-            _ if entry.encrypted() => Err(io::Error::other("it is encrypted")),
-            CompressionMethod::STORE => Ok(Arc::new(stored)),
-            CompressionMethod::DEFLATE => Ok(Arc::new(Stream::new(entry.size(), move || {
-                Ok(Box::new(DeflateDecoder::new(BufReader::with_capacity(
-                    READ_AHEAD,
-                    stored.clone(),
-                ))))
-            }))),
-            _ => Err(io::Error::other("it is compressed, but not with Deflate; zip it again")),
+        let index = *self.indices.get(path).ok_or(io::ErrorKind::NotFound)?;
+        let Entries { zip, opened, unpacked } =
+            &mut *self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = zip.by_index_raw(index)?;
+        let stored = Window::of(&self.file, entry.data_start(), entry.compressed_size());
+        let stored = stored.ok_or_else(|| damaged("the archive ends before it does"))?;
+        let contents: Box<dyn File> = match entry.compression() {
+            _ if entry.encrypted() => return Err(io::Error::other("it is encrypted")),
+            CompressionMethod::STORE => Box::new(stored),
+            CompressionMethod::DEFLATE if entry.size() / BEST_RATIO > stored.size() => {
+                return Err(damaged("its size is more than its bytes can unpack to"));
+            }
+            CompressionMethod::DEFLATE => Box::new(Stream::new(entry.size(), move || {
+                let stored = BufReader::with_capacity(READ_AHEAD, stored.clone());
+                Ok(Box::new(DeflateDecoder::new(stored)))
+            })),
+            _ => {
+                return Err(io::Error::other(
+                    "it is compressed, but not with Deflate; zip it again",
+                ));
+            }
+        };
+        if opened.insert(index) {
+            *unpacked = unpacked.saturating_add(contents.size());
         }
+        self.check_expansion(*unpacked)?;
+        Ok(Arc::new(Entry { contents, crc: entry.crc32() }))
     }
 }
 
-/// A part of a file.
-#[derive(Clone)]
-pub(crate) struct Window {
-    file: Arc<dyn File>,
-    start: u64,
-    size: u64,
-    position: u64,
-    /// How many more bytes may be read as a stream.
-    allowance: u64,
+/// A file that is held to its checksum when it is read whole. A shard's tensors have their own.
+struct Entry {
+    contents: Box<dyn File>,
+    crc: u32,
 }
 
-impl Window {
-    pub fn whole(file: &Arc<dyn File>) -> Self {
-        Self { file: file.clone(), start: 0, size: file.size(), position: 0, allowance: u64::MAX }
-    }
-}
-
-impl File for Window {
+impl File for Entry {
     fn size(&self) -> u64 {
-        self.size
+        self.contents.size()
     }
 
     fn read_at(&self, offset: u64, into: &mut [u8]) -> io::Result<()> {
-        let fits = offset.checked_add(into.len() as u64).is_some_and(|end| end <= self.size);
-        let start = self.start.checked_add(offset).filter(|_| fits);
-        self.file.read_at(start.ok_or(io::ErrorKind::UnexpectedEof)?, into)
+        self.contents.read_at(offset, into)?;
+        if into.len() as u64 == self.size() && crc32fast::hash(into) != self.crc {
+            return Err(damaged("it fails its checksum"));
+        }
+        Ok(())
     }
 
     fn is_random_access(&self) -> bool {
-        self.file.is_random_access()
+        self.contents.is_random_access()
     }
 }
 
-impl Read for Window {
+/// Bounds what the zip crate reads, and with that what it builds.
+struct Rationed {
+    reader: BufReader<Window>,
+    left: Arc<AtomicU64>,
+}
+
+impl Read for Rationed {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        let len = self.size.saturating_sub(self.position).min(into.len() as u64);
-        let too_long = || io::Error::other("its list of files is missing, or over 8 MiB");
-        self.allowance = self.allowance.checked_sub(len).ok_or_else(too_long)?;
-        if len > 0 {
-            self.read_at(self.position, &mut into[..len as usize])?;
-        }
-        self.position += len;
-        Ok(len as usize)
+        let len = self.reader.read(into)?;
+        let spent = self.left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(len as u64));
+        spent.map(|_| len).map_err(|_| {
+            let most = MAX_LISTING >> 20;
+            io::Error::other(format!("its list of files is missing, or over {most} MiB"))
+        })
     }
 }
 
-impl Seek for Window {
+impl Seek for Rationed {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(distance) => self.size.checked_add_signed(distance),
-            SeekFrom::Current(distance) => self.position.checked_add_signed(distance),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
+        self.reader.seek(to)
+    }
+
+    fn stream_position(&mut self) -> io::Result<u64> {
+        self.reader.stream_position()
     }
 }

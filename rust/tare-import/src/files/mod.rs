@@ -4,20 +4,21 @@
 mod archive;
 mod folder;
 mod stream;
+mod window;
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 pub use archive::Archive;
-pub(crate) use archive::Window;
 use bytes::Bytes;
 pub use folder::{DiskFile, Folder};
 pub use stream::Stream;
 use tare_core::{Buffer, Purse, Result, bail, ensure};
 use tare_graph::files::unreadable;
+pub(crate) use window::Window;
 
-use crate::share;
+use crate::decode::{check_size, share};
 
 /// A tree of files. Paths are relative to its root, with `/` between their parts.
 pub trait Tree: Send + Sync {
@@ -123,8 +124,10 @@ impl Directory {
 
     /// Reads a file of one of TensorFlow's own formats.
     pub fn read_shared(&self, path: &str, purse: &Purse) -> Result<Bytes> {
-        let bytes = share(self.read(path, purse)?);
-        refuse_lfs_pointer(&bytes, &self.name_of(path))?;
+        let (name, file) = (self.name_of(path), self.open(path)?);
+        check_size(file.size(), &name)?;
+        let bytes = share(read_whole(&*file, &name, purse)?);
+        refuse_lfs_pointer(&bytes, &name)?;
         Ok(bytes)
     }
 }

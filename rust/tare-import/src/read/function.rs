@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use prost::Message;
 use tare_core::{Account, ChargedVec, DType, Kind, Result, bail, ensure, error};
 use tare_graph::{
-    AttrValue, Attrs, Function, Graph, Node, NodeId, NodeOp, Parameter, Port, Registry,
+    AttrValue, Attrs, Function, Graph, MAX_LIST, Node, NodeId, NodeOp, Parameter, Port, Registry,
 };
 
 use super::edges::{Edges, check_batch, for_each_input, trimmed};
@@ -215,6 +215,8 @@ impl Body<'_> {
             bail!("an output of {node} must be written as 'node:output:index'")
         };
         let place = place.map(|place| place as usize);
+        let fits = place.is_none_or(|place| place < MAX_LIST);
+        ensure!(fits, "a list has at most {MAX_LIST} tensors");
         let declared = self.declared(node, list)?;
         let ports = match (declared.clone(), place) {
             (Some(ports), Some(place)) => {

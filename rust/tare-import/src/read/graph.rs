@@ -13,7 +13,7 @@ use super::called::called_functions;
 use super::function::read_library;
 use super::node::{Batch, check_name, modernize};
 use super::{Reader, edges};
-use crate::decode::{Schema, decode, share};
+use crate::decode::{Schema, check_size, decode, share};
 use crate::files::{DiskFile, File, read_whole, refuse_lfs_file};
 use crate::hollow::{self, Constants, Message};
 use crate::proto::{GraphDef, OpDef, VersionDef};
@@ -104,10 +104,11 @@ pub(crate) fn read_message<M: Schema>(
     constants: Constants,
     purse: &Purse,
 ) -> Result<Bytes> {
+    check_size(file.size(), name)?;
     refuse_lfs_file(&**file, name)?;
     let whole = || read_whole(&**file, name, purse);
     let encoded = match constants {
-        _ if name.ends_with(".pbtxt") => text_to_binary::<M>(&whole()?, purse),
+        _ if name.to_ascii_lowercase().ends_with(".pbtxt") => text_to_binary::<M>(&whole()?, purse),
         Constants::Read => Ok(share(whole()?)),
         Constants::Skip => hollow::read(file, message, purse),
     };

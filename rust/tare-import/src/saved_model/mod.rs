@@ -5,6 +5,7 @@ mod locate;
 mod signature;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use bytes::Bytes;
 pub use encode::encode_saved_model;
@@ -25,6 +26,8 @@ const BINARY: &str = "saved_model.pb";
 const TEXT: &str = "saved_model.pbtxt";
 pub const INIT_SIGNATURE: &str = "__saved_model_init_op";
 const TRAIN_SIGNATURE: &str = "__saved_model_train_op";
+
+const MAX_META_GRAPHS: usize = 256;
 
 const SAVED_MODEL_META_GRAPH: u32 = 2;
 const META_GRAPH_INFO: u32 = 1;
@@ -65,14 +68,27 @@ pub fn meta_graphs(
             }
             Ok((tags, meta_graph))
         };
-        const MAX_META_GRAPHS: usize = 256;
-        let all =
-            wire::payloads(&encoded, SAVED_MODEL_META_GRAPH).take(MAX_META_GRAPHS).map(tagged);
-        let all = all.collect::<Result<Vec<_>>>()?;
+        let all = wire::payloads(&encoded, SAVED_MODEL_META_GRAPH).take(MAX_META_GRAPHS + 1);
+        let all = all.map(tagged).collect::<Result<Vec<_>>>()?;
+        let fits = all.len() <= MAX_META_GRAPHS;
+        ensure!(fits, OutOfRange, "it holds more than {MAX_META_GRAPHS} graphs");
         ensure!(!all.is_empty(), DataLoss, "it holds no graph. Export the model again");
         Ok(all)
     };
     read().map_err(|error| error.within(&name))
+}
+
+/// Where a link leads one of a model's files, if that is out of the model.
+///
+/// Caches and build tools make a model's folder of nothing but links. So the folder in which its
+/// graph really lies counts as the model's too, unless it is one of those above.
+pub fn link_out_of(model: &Directory, path: &str) -> Option<PathBuf> {
+    let own = model.on_disk()?.canonicalize().ok()?;
+    let real = |path: &str| own.join(path).canonicalize().ok();
+    let graph = real(BINARY).or_else(|| real(TEXT));
+    let store = graph.as_deref().and_then(|graph| graph.parent()).filter(|at| !own.starts_with(at));
+    real(path)
+        .filter(|at| !at.starts_with(&own) && store.is_none_or(|store| !at.starts_with(store)))
 }
 
 impl MetaGraph {
