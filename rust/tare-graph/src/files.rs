@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
@@ -14,6 +15,7 @@ use tare_core::{Buffer, Code, Error, Purse, Result, error};
 pub struct Files {
     held: Mutex<HashMap<String, Arc<Buffer<u8>>>>,
     allowed: Mutex<Vec<(PathBuf, Access)>>,
+    distrusts_feeds: AtomicBool,
 }
 
 /// What may be done to a file. Whoever may write it may read it.
@@ -63,6 +65,18 @@ impl Files {
         let Ok(real) = real_path(Path::new(path)) else { return false };
         let allowed = self.allowed.lock().unwrap_or_else(PoisonError::into_inner);
         allowed.iter().any(|(root, granted)| *granted >= access && real.starts_with(root))
+    }
+
+    /// Says whether a path that a run is fed is the caller's choice, as it is at first. While a
+    /// model loads, the paths are the model's own.
+    pub fn trust_feeds(&self, trusts: bool) {
+        self.distrusts_feeds.store(!trusts, Relaxed);
+    }
+
+    /// Whether feeding the path allows it. An op may always find out that a fed file is missing.
+    pub fn allows_fed(&self, path: &str, access: Access) -> bool {
+        !self.distrusts_feeds.load(Relaxed)
+            || access == Access::Read && fs::symlink_metadata(path).is_err()
     }
 
     /// The contents of a file. `purse` pays unless they are held already.

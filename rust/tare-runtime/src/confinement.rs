@@ -64,13 +64,15 @@ impl Confined {
         });
         // A checkpoint's files lie beside its prefix, so allowing a folder doesn't allow it as one.
         let ending = if names == Names::Checkpoints { ".index" } else { "" };
-        let is_allowed = |path| ctx.resources().files().allows(&format!("{path}{ending}"), access);
+        let (files, file) = (ctx.resources().files(), [path, ending.as_bytes()].concat());
+        let is_allowed =
+            |file| is_fed && files.allows_fed(file, access) || files.allows(file, access);
         let (verb, method) = match access {
             Read => ("read", "allowReading"),
             Write => ("write", "allowWriting"),
         };
         ensure!(
-            is_fed || str::from_utf8(path).is_ok_and(is_allowed),
+            str::from_utf8(&file).is_ok_and(is_allowed),
             PermissionDenied,
             "an imported graph may not {verb} \"{}\", which the caller didn't give it. Feed the \
              path, or allow it with {method}(path) on the Session or the SavedModelBundle.Loader",

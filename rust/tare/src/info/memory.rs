@@ -8,6 +8,7 @@ use tare_core::{Code, DType, Kind, Purse, Result};
 use tare_graph::files::unreadable;
 use tare_graph::{AttrValue, Graph, Node, Port, Variable, Weight};
 use tare_import::files::Directory;
+use tare_import::saved_model::link_out_of;
 use tare_runtime::Survey;
 
 use crate::Outline;
@@ -188,7 +189,8 @@ impl Sizes {
         let are_held = surveys.flat_map(|(_, at)| &at.ops).any(|op| FILE_READERS.contains(op));
         let folder = outline.directory.child("assets");
         let files: HashSet<_> = outline.assets.iter().map(|(_, asset)| &asset.file).collect();
-        for file in files.iter().filter(|_| from_files > 0 || are_held) {
+        let is_inside = |file| link_out_of(&outline.directory, &format!("assets/{file}")).is_none();
+        for file in files.iter().filter(|&&file| (from_files > 0 || are_held) && is_inside(file)) {
             let (bytes, lines) = measure_text(&folder, file)?;
             // A line becomes a string and a number. Which table reads which file isn't known yet.
             let entries = lines.saturating_mul(BYTES_PER_STRING + BYTES_PER_ID);

@@ -11,8 +11,8 @@ use tare_graph::{Cancel, Variable, Weight};
 use tare_import::Constants;
 use tare_import::checkpoint::checksum;
 use tare_import::files::{Source, refuse_lfs_pointer};
-use tare_import::saved_model::{MetaGraph, locate};
-use tare_runtime::{Request, RunOptions, Survey};
+use tare_import::saved_model::{MetaGraph, link_out_of, locate};
+use tare_runtime::{Request, RunOptions, Survey, needs_lacking_ops};
 
 use super::{LoadOptions, Outline, SavedModel};
 use crate::saving::{Assets, LoadedAsset};
@@ -35,7 +35,7 @@ impl SavedModel {
         outline.allow_paths(options)?;
         outline.read_assets()?;
         outline.read_in_order(options, &initializing)?;
-        outline.initialize(options.keep_assets)?;
+        outline.initialize(options)?;
         outline.prepare_serving()?;
         if options.serving_only {
             let is_unread =
@@ -70,11 +70,10 @@ impl Outline {
     fn refuse_lacking_ops(&self, initializing: &Survey) -> Result<()> {
         let blocked = self.serving().chain([initializing]).filter(|survey| survey.always_lacks_op);
         let lacking: BTreeMap<_, _> = blocked.flat_map(|survey| &survey.lacking_ops).collect();
-        let ops: Vec<_> =
-            lacking.iter().map(|(op, node)| format!("{op} (node '{node}')")).collect();
-        let (name, ops) = (self.directory.name(), ops.join(", "));
-        ensure!(ops.is_empty(), NotFound, "{name} needs ops that Tare lacks: {ops}");
-        Ok(())
+        if lacking.is_empty() {
+            return Ok(());
+        }
+        Err(needs_lacking_ops(&self.directory.name(), &lacking))
     }
 
     fn allow_paths(&self, options: &LoadOptions) -> Result<()> {
@@ -97,6 +96,7 @@ impl Outline {
                 path: name.clone(),
                 checksum,
             };
+            self.check_link(&asset.file)?;
             let contents = match assets.read(&asset.file, &purse) {
                 // An asset that is listed but missing is an error only for an op that reads it.
                 Err(error) if error.code() == Code::NotFound => {
@@ -110,6 +110,22 @@ impl Outline {
             self.session.resources().files().hold(name, contents);
         }
         Assets(loaded).give_to(&self.session)
+    }
+
+    /// An asset may hold anything, so a link could make any file of the machine one.
+    fn check_link(&self, asset: &str) -> Result<()> {
+        let path = format!("assets/{asset}");
+        let Some(real) = link_out_of(&self.directory, &path) else { return Ok(()) };
+        let files = self.session.resources().files();
+        ensure!(
+            real.to_str().is_some_and(|real| files.allows(real, Access::Read)),
+            PermissionDenied,
+            "the asset {} leads out of the model, to {}. Put a copy in its place, or allow it with \
+             allowReading(path) on the SavedModelBundle.Loader",
+            self.directory.name_of(&path),
+            real.display()
+        );
+        Ok(())
     }
 
     /// A stream can't be read again, so what will ever be needed from it is read now.
@@ -133,21 +149,23 @@ impl Outline {
             .try_for_each(|(_, weight)| weight.load())
     }
 
-    fn initialize(&mut self, keep_assets: bool) -> Result<()> {
+    fn initialize(&mut self, options: &LoadOptions) -> Result<()> {
+        let (keep_assets, cancel) = (options.keep_assets, Cancel::after(options.timeout));
         let purse = self.session.account().purse(Kind::Activations);
         let path = |path: String| Tensor::from_strings([], [path], &purse);
         let folder = self.directory.child("assets");
         let assets = self.assets.iter().map(|(_, asset)| path(folder.name_of(&asset.file)));
         let assets = assets.collect::<Result<Vec<_>>>()?;
-        let cancel = Cancel::default();
         let options = RunOptions::new(&purse, &cancel);
+        self.session.resources().files().trust_feeds(false);
         if let Some(restoration) = self.restoration.take() {
             let feeds = [assets.clone(), vec![path(self.checkpoint_path())?]].concat();
-            self.session.finish_restore(restoration, feeds, &options)?;
+            self.session.finish_restore(restoration, feeds, &options, |_| Ok(()))?;
         }
         let request =
             Request { feeds: &self.asset_ports(), fetches: &[], targets: &self.initializers };
         self.session.run(request, assets, &options)?;
+        self.session.resources().files().trust_feeds(true);
         self.session.forget_plans();
         let surveys = self.signatures.iter().filter_map(|surveyed| surveyed.survey.as_ref().ok());
         let mut ops = surveys.flat_map(|(_, survey)| &survey.ops);

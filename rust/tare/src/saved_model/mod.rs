@@ -9,6 +9,7 @@ mod serving;
 mod slots;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub(crate) use load::FILE_READERS;
 pub use outline::{Outline, SurveyedSignature};
@@ -34,6 +35,8 @@ pub struct LoadOptions {
     /// What the model may reach besides its own files, and the paths that it is fed.
     pub allowed_paths: Vec<(PathBuf, Access)>,
     pub gpu: GpuOptions,
+    /// How long the model's own ops may take to restore and initialize it.
+    pub timeout: Option<Duration>,
 }
 
 impl Default for LoadOptions {
@@ -44,6 +47,7 @@ impl Default for LoadOptions {
             keep_assets: false,
             allowed_paths: Vec::new(),
             gpu: GpuOptions::default(),
+            timeout: None,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use tare_core::{Account, Code, Kind, Result, bail, ensure};
 use tare_graph::files::{real_path, unreadable, unwritable};
 use tare_import::files::{Directory, Source};
-use tare_import::saved_model::{MetaGraph, locate};
+use tare_import::saved_model::{MetaGraph, link_out_of, locate};
 use tare_import::staged::write_file;
 
 use super::folder::{EXTRA_ASSETS, PARTS, holds_model};
@@ -56,6 +56,11 @@ impl Strip<'_> {
         let (kept, dropped) = keys.partition(|key| export.signatures.contains_key(key));
         // Servers find their warm-up requests there, and programs their labels.
         let extra = files.iter().filter(|(path, _)| Path::new(path).starts_with(EXTRA_ASSETS));
+        if let Some((path, _)) = extra.clone().find(|(at, _)| link_out_of(&directory, at).is_some())
+        {
+            let name = directory.name_of(path);
+            bail!(PermissionDenied, "{name} leads out of the model. Put a copy in its place");
+        }
         export.write_with(self.output, |folder| {
             extra
                 .map(|(path, _)| path)
