@@ -13,10 +13,20 @@ use super::Number;
 
 /// What the parser builds from one byte of text, at most: `0,` is a value in a list that doubles.
 const GROWTH: usize = size_of::<Value>() + 3;
+/// A list starts with room for 4 values, and an object with room for 11 entries.
+const LIST: usize = 4 * size_of::<Value>();
+const OBJECT: usize = 12 * size_of::<(String, Value)>();
+/// A tensor without elements can have any number of empty lists.
+const MAX_EMPTY_LISTS: usize = 1 << 24;
 
 /// Parses UTF-8, or whatever a byte order mark says that the text is.
 pub fn parse(bytes: &[u8], purse: &Purse) -> Result<(Value, Charge)> {
-    let charge = purse.charge(bytes.len().saturating_mul(GROWTH), &"parsing JSON")?;
+    let growth = bytes.iter().map(|byte| match byte {
+        b'[' => LIST,
+        b'{' => OBJECT,
+        _ => GROWTH,
+    });
+    let charge = purse.charge(growth.fold(0, usize::saturating_add), &"parsing JSON")?;
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!is_malformed, "it isn't valid {}. Save it as UTF-8", encoding.name());
     let value = serde_json::from_str(&text).map_err(|cause| {
@@ -119,6 +129,11 @@ impl<'a> Nested<'a> {
     pub fn of(tensor: &'a Tensor) -> Result<Self> {
         let dtype = tensor.dtype();
         ensure!(dtype.width().is_some() || dtype == DType::String, "a {dtype} has no form in JSON");
+        let lists: usize = tensor.shape().iter().take_while(|&&size| size > 0).product();
+        ensure!(
+            !tensor.is_empty() || lists <= MAX_EMPTY_LISTS,
+            "{tensor} would be {lists} empty lists in JSON; the most is {MAX_EMPTY_LISTS}"
+        );
         Ok(Self { tensor, axis: 0, position: 0 })
     }
 }

@@ -1,0 +1,3 @@
+#![no_main]
+
+tare_fuzz::libfuzzer_program!(tare_fuzz::CHECKPOINT);
