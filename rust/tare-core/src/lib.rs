@@ -10,7 +10,9 @@ mod element;
 mod error;
 pub mod ledger;
 mod shape;
+mod stack;
 mod strings;
+mod sync;
 mod tensor;
 
 pub use buffer::Buffer;
@@ -20,5 +22,6 @@ pub use element::{Bool, C64, C128, Element, bf16, f16};
 pub use error::{Code, Error, Result};
 pub use ledger::{Account, Charge, Kind, Purse};
 pub use shape::{MAX_RANK, Shape};
+pub use stack::on_deep_stack;
 pub use strings::{Strings, StringsBuilder};
 pub use tensor::Tensor;

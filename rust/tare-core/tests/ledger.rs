@@ -108,7 +108,7 @@ proptest! {
 
     #[test]
     fn the_root_holds_exactly_the_live_charges(
-        moves in prop::collection::vec((0..4_usize, 0..5_usize, 0..400_000_usize), 0..60),
+        moves in prop::collection::vec((0..4_usize, 0..7_usize, 0..400_000_usize), 0..60),
     ) {
         let root = Account::root("root");
         root.set_limit(Some(4 * MIB));
@@ -120,6 +120,8 @@ proptest! {
             root.child("scope").purse(Kind::Tensors),
             runs[0].purse(Kind::Activations),
             runs[1].purse(Kind::Activations),
+            runs[0].child("a custom op").purse(Kind::Tensors),
+            runs[1].child("a session of a custom op").run().purse(Kind::Activations),
         ];
         let mut charges: Vec<Charge> = Vec::new();
         for (action, purse, number) in moves {

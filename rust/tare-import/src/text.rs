@@ -4,7 +4,7 @@ use bytes::Bytes;
 use miette::Diagnostic;
 use once_cell::sync::OnceCell;
 use prost_reflect::{DescriptorPool, DynamicMessage};
-use tare_core::{Purse, Result, ensure, error};
+use tare_core::{Purse, Result, ensure, error, on_deep_stack};
 
 use crate::decode::{MAX_DEPTH, Schema, encode};
 
@@ -19,17 +19,22 @@ pub fn text_to_binary<M: Schema>(text: &[u8], purse: &Purse) -> Result<Bytes> {
     let name = M::layout().name;
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     let text = str::from_utf8(text).map_err(|cause| {
-        error!("line {} of the text isn't UTF-8", line_of(text, cause.valid_up_to()))
+        error!(
+            "line {} of the text isn't UTF-8. Save it as that",
+            line_of(text, cause.valid_up_to())
+        )
     })?;
     let _parsed = purse.charge(parsed_size(text)?, &format_args!("parsing a {name}"))?;
     let descriptor = schema()?.get_message_by_name(name);
     let descriptor = descriptor.ok_or_else(|| error!(Internal, "the schema has no {name}"))?;
-    let message = DynamicMessage::parse_text_format(descriptor, text).map_err(|cause| {
-        let at = cause.labels().and_then(|mut labels| labels.next());
-        let line = line_of(text.as_bytes(), at.map_or(text.len(), |label| label.offset()));
-        error!("the text isn't a {name}: at line {line}, {cause}")
-    })?;
-    encode(&message, purse)
+    on_deep_stack(|| {
+        let message = DynamicMessage::parse_text_format(descriptor, text).map_err(|cause| {
+            let at = cause.labels().and_then(|mut labels| labels.next());
+            let line = line_of(text.as_bytes(), at.map_or(text.len(), |label| label.offset()));
+            error!("the text isn't a {name}: at line {line}, {cause}")
+        })?;
+        encode(&message, purse)
+    })
 }
 
 fn schema() -> Result<&'static DescriptorPool> {
@@ -52,7 +57,15 @@ fn parsed_size(text: &str) -> Result<usize> {
     let mut bytes = text.bytes().enumerate();
     while let Some((at, byte)) = bytes.next() {
         match byte {
-            b'#' => _ = bytes.find(|&(_, byte)| byte == b'\n'),
+            b'#' => {
+                let end = bytes.find(|&(_, byte)| byte == b'\n').map_or(text.len(), |(end, _)| end);
+                ensure!(
+                    !text[at..end].trim_end().contains('\r'),
+                    "at line {}, a comment would swallow the lines after it, since they end in a \
+                     bare carriage return. Save the text with LF or CRLF",
+                    line_of(text.as_bytes(), at)
+                );
+            }
             b'"' | b'\'' => {
                 while let Some((_, inner)) = bytes.next().filter(|&(_, inner)| inner != byte) {
                     if inner == b'\\' {

@@ -3,6 +3,7 @@
 //! A plan holds only the op's name, so registering, replacing and removing one reach the plans that
 //! exist. Each session makes its own instance for each node, at that node's first run.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock};
@@ -65,11 +66,40 @@ impl CustomStep {
             .ok_or_else(|| error!(NotFound, "the custom op has been removed; register it again"))?;
         let blank = || Ok(Instance { kernel: Mutex::default(), _node: node.clone() });
         let instance = run.resources.named(&format!("{number}@{:p}", *node), blank)?;
+        let _entered = Entered::new(&instance)?;
         let mut kernel = instance.kernel.lock().unwrap_or_else(PoisonError::into_inner);
         match &*kernel {
             Some(kernel) => Ok(kernel.clone()),
             None => Ok(kernel.insert(op.instantiate(node, run)?).clone()),
         }
+    }
+}
+
+thread_local! {
+    static ENTERED: RefCell<Vec<*const Instance>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Says that this thread holds an instance's lock, so that a factory which runs its own node gets an
+/// error, and doesn't wait for itself.
+struct Entered;
+
+impl Entered {
+    fn new(instance: &Instance) -> Result<Self> {
+        ENTERED.with_borrow_mut(|entered| {
+            ensure!(
+                !entered.contains(&std::ptr::from_ref(instance)),
+                FailedPrecondition,
+                "the custom op's factory ran the node that it is making"
+            );
+            entered.push(instance);
+            Ok(Self)
+        })
+    }
+}
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        ENTERED.with_borrow_mut(Vec::pop);
     }
 }
 

@@ -13,10 +13,11 @@ mod node;
 mod references;
 mod schedule;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use tare_core::{Error, Result, ensure, error};
+use tare_core::{Error, Result, ensure, error, on_deep_stack};
 use tare_graph::{Cancel, Graph, Node, NodeId, Port, Resources};
 
 use self::frames::Frames;
@@ -27,6 +28,8 @@ use crate::draft::{Action, Draft, Endpoint, Instruction, Value, ValueInfo};
 
 /// How deep functions, loops and choices may nest.
 const MAX_NESTING: usize = 64;
+/// How much of that fits on any caller's stack. Few models nest deeper.
+const SHALLOW_NESTING: usize = 12;
 /// The most nodes in one plan, after inlining.
 const MAX_NODES: usize = 1 << 22;
 
@@ -36,7 +39,27 @@ pub fn lower<'a>(
     resources: &'a Resources,
     cancel: &'a Cancel,
 ) -> Result<Draft<'a>> {
-    let mut draft = Draft::new(resources, cancel);
+    let attempt = |most| {
+        let limit = NestingLimit { most, was_hit: Cell::new(false) };
+        (lower_within(&limit, graph, request, Draft::new(resources, cancel)), limit.was_hit.get())
+    };
+    if let (outcome, false) = attempt(SHALLOW_NESTING) {
+        return outcome;
+    }
+    on_deep_stack(|| attempt(MAX_NESTING).0)
+}
+
+struct NestingLimit {
+    most: usize,
+    was_hit: Cell<bool>,
+}
+
+fn lower_within<'a>(
+    limit: &NestingLimit,
+    graph: &Graph,
+    request: Request<'_>,
+    mut draft: Draft<'a>,
+) -> Result<Draft<'a>> {
     let fed = add_feeds(&mut draft, graph, request.feeds)?;
     for &id in request.fetches.iter().map(|port| &port.node).chain(request.targets) {
         graph.get(id)?;
@@ -47,6 +70,7 @@ pub fn lower<'a>(
         definers: HashMap::new(),
         views: HashMap::new(),
         nesting: 0,
+        limit,
         nodes: 0,
         is_confined: false,
         has_custom_op: false,
@@ -92,6 +116,7 @@ struct Lowering<'a, 'g> {
     /// For each value that an `Identity` read from a reference variable, that variable.
     views: HashMap<Value, Value>,
     nesting: usize,
+    limit: &'g NestingLimit,
     nodes: usize,
     /// Whether the outermost graph's node that is being lowered, or inlined, was imported.
     is_confined: bool,
@@ -209,8 +234,10 @@ impl Lowering<'_, '_> {
     }
 
     fn nested<R>(&mut self, lower: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let fits = self.nesting < self.limit.most;
+        self.limit.was_hit.update(|was_hit| was_hit || !fits);
         ensure!(
-            self.nesting < MAX_NESTING,
+            fits,
             Unimplemented,
             "functions and loops nest more than {MAX_NESTING} deep, or a function calls itself"
         );

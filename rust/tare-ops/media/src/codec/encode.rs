@@ -186,10 +186,13 @@ fn encode_pngs(ctx: &mut Ctx<'_>, compression: DeflateCompression) -> Result<()>
         encoder.set_color(colour);
         encoder.set_depth(if deep { BitDepth::Sixteen } else { BitDepth::Eight });
         encoder.set_deflate_compression(compression);
-        let outcome = encoder.write_header().and_then(|mut writer| {
+        let write = || {
+            let mut writer = encoder.write_header()?;
             writer.write_image_data(image)?;
             writer.finish()
-        });
+        };
+        // The library builds its compressor's tables on the stack.
+        let outcome = on_deep_stack(|| Ok(write()))?;
         files.end(outcome)?;
     }
     ctx.output(files.strings.finish(batch)?)

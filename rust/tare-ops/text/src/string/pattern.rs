@@ -20,6 +20,9 @@ const COMPILER_BYTES: usize = 512 << 10;
 /// The backtracker's set of visited states.
 const BACKTRACKER_BYTES: usize = 256 << 10;
 
+/// The compiler recurses over a pattern's nesting, which can't be deeper than the pattern is long.
+const SHALLOW_BYTES: usize = 48;
+
 /// A rewrite can name the whole match and nine groups.
 const SLOTS: usize = 20;
 
@@ -37,6 +40,11 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn compile(pattern: &[u8], reach: Reach, purse: &Purse) -> Result<Self> {
+        let compile = || Self::compile_here(pattern, reach, purse);
+        if pattern.len() <= SHALLOW_BYTES { compile() } else { on_deep_stack(compile) }
+    }
+
+    fn compile_here(pattern: &[u8], reach: Reach, purse: &Purse) -> Result<Self> {
         let place = |error: Error| error.within(format_args!("pattern {}", Quoted(pattern)));
         let classes = pattern.windows(2).filter(|pair| pair.eq_ignore_ascii_case(br"\p")).count();
         let syntax_bytes = pattern.len().saturating_mul(SYNTAX_BYTES_PER_BYTE);
