@@ -2,6 +2,7 @@ package io.tare;
 
 import io.tare.internal.Bridge;
 import io.tare.internal.Claim;
+import io.tare.internal.Native;
 import io.tare.internal.TensorMemory;
 import java.util.Map;
 
@@ -33,8 +34,13 @@ final class ApiBridge extends Bridge {
   }
 
   @Override
+  protected void trustFeeds(Session session, boolean trusts) {
+    session.tell(handle -> Native.sessionTrustFeeds(handle, trusts));
+  }
+
+  @Override
   protected Result result(Map<String, Integer> positions, Tensor[] tensors) {
-    return new Result(positions, tensors, null);
+    return new Result(positions, tensors);
   }
 
   @Override

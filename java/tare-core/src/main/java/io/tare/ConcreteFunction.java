@@ -171,7 +171,7 @@ public final class ConcreteFunction implements AutoCloseable, TensorFunction {
       positions.put(output.getKey(), position);
       tensors[position] = ((EagerOperation) output.getValue().op()).tensor(position);
     }
-    return new Result(positions, tensors, null);
+    return new Result(positions, tensors);
   }
 
   /** Does nothing: a function holds no native memory. */
@@ -213,7 +213,7 @@ public final class ConcreteFunction implements AutoCloseable, TensorFunction {
           }
           Output<?> found =
               TensorFunction.validateDescription(tensor, graph, name, noun).asOutput();
-          endpoints.add(graph.own(found.op()).endpoint(found.index()));
+          endpoints.add(graph.endpoint(found));
         });
     return endpoints;
   }

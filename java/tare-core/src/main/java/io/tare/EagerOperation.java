@@ -5,41 +5,26 @@ import io.tare.internal.Native;
 import io.tare.internal.OpType;
 import io.tare.internal.TensorMemory;
 import io.tare.internal.ValueType;
-import io.tare.proto.DataType;
 import java.lang.ref.Reference;
 import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
 
 /** An op that has run. Its outputs live until its session is closed or it becomes unreachable. */
 final class EagerOperation extends AbstractOperation {
   private final EagerSession session;
-  private final String type;
-  private final String name;
   private final int inputCount;
   private final Claim[] outputs;
   private @Nullable Tensor @Nullable [] tensors;
 
   /** Takes over the handles of the outputs, even if it throws. */
   EagerOperation(EagerSession session, String type, String name, int inputCount, long[] handles) {
+    super(type, name);
     this.session = session;
-    this.type = type;
-    this.name = name;
     this.inputCount = inputCount;
     this.outputs = new Claim[handles.length];
     for (int i = 0; i < handles.length; i++) {
       outputs[i] = session.claim().openDependent(this, handles[i]);
     }
     session.claim().requireOpen();
-  }
-
-  @Override
-  public String name() {
-    return name;
-  }
-
-  @Override
-  public String type() {
-    return type;
   }
 
   @Override
@@ -54,22 +39,12 @@ final class EagerOperation extends AbstractOperation {
 
   @Override
   public int outputListLength(String name) {
-    return OpType.named(type).outputLength(name, outputs.length);
+    return OpType.named(type()).outputLength(name, outputs.length);
   }
 
   @Override
   public int inputListLength(String name) {
-    return OpType.named(type).inputLength(name, inputCount);
-  }
-
-  @Override
-  DataType dataType(int output) {
-    return valueType(output).dataType();
-  }
-
-  @Override
-  Shape shape(int output) {
-    return valueType(output).shape();
+    return OpType.named(type()).inputLength(name, inputCount);
   }
 
   @Override
@@ -96,7 +71,8 @@ final class EagerOperation extends AbstractOperation {
     return outputs[output].handle();
   }
 
-  private ValueType valueType(int output) {
+  @Override
+  ValueType valueType(int output) {
     try {
       return ValueType.decode(Native.tensorType(handle(output)), 0);
     } finally {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tare.exceptions.TFInvalidArgumentException;
 import io.tare.exceptions.TensorFlowException;
+import io.tare.internal.Answer;
 import io.tare.internal.Claim;
 import io.tare.internal.Events;
 import io.tare.internal.Native;
@@ -233,7 +234,7 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
   private Words endpoints(Output<?>[] outputs) {
     Words endpoints = new Words();
     for (Output<?> output : outputs) {
-      endpoints.add(own(output.op()).endpoint(output.index()));
+      endpoints.add(endpoint(output));
     }
     return endpoints;
   }
@@ -264,7 +265,7 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
 
   /** Returns copies of the functions that were attached or imported, sorted by name. */
   public List<ConcreteFunction> getFunctions() {
-    return ask(Native::functionsOf).stream().map(this::getFunction).toList();
+    return new Answer(ask(Native::functionNames)).texts().stream().map(this::getFunction).toList();
   }
 
   @Override
@@ -335,6 +336,11 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     }
     String origin = operation.env().isEager() ? "an eager session" : "another graph";
     throw new IllegalArgumentException("can't use " + operation + " here: it belongs to " + origin);
+  }
+
+  /** An output of this graph, as the native side names it. */
+  long endpoint(Output<?> output) {
+    return own(output.op()).endpoint(output.index());
   }
 
   GraphOperation addNode(OpType type, String name, Words node, boolean isInitializer) {

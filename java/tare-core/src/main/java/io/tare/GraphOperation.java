@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tare.internal.Native;
 import io.tare.internal.ValueType;
-import io.tare.proto.DataType;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -13,7 +12,6 @@ import java.util.function.IntPredicate;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
-import org.tensorflow.ndarray.Shape;
 
 /** A node of a {@link Graph}. Once that is closed, only its name and type can be read. */
 public final class GraphOperation extends AbstractOperation {
@@ -24,28 +22,15 @@ public final class GraphOperation extends AbstractOperation {
 
   private final Graph graph;
   private final int id;
-  private final String name;
-  private final String type;
 
   /** Negative if it is unknown. */
   private final int outputCount;
 
   GraphOperation(Graph graph, int id, String name, String type, int outputCount) {
+    super(type, name);
     this.graph = graph;
     this.id = id;
-    this.name = name;
-    this.type = type;
     this.outputCount = outputCount;
-  }
-
-  @Override
-  public String name() {
-    return name;
-  }
-
-  @Override
-  public String type() {
-    return type;
   }
 
   @Override
@@ -97,7 +82,8 @@ public final class GraphOperation extends AbstractOperation {
     long[] edges = incoming(IS_CONTROL.negate()).toArray();
     if (idx < 0 || length < 0 || length > edges.length - idx) {
       throw new IndexOutOfBoundsException(
-          "node '%s' has %d inputs, not %d from %d on".formatted(name, edges.length, length, idx));
+          "node '%s' has %d inputs, not %d from %d on"
+              .formatted(name(), edges.length, length, idx));
     }
     return Arrays.stream(edges, idx, idx + length).mapToObj(this::source).toArray(Output<?>[]::new);
   }
@@ -163,19 +149,9 @@ public final class GraphOperation extends AbstractOperation {
   }
 
   @Override
-  DataType dataType(int output) {
-    return valueType(output).dataType();
-  }
-
-  @Override
-  Shape shape(int output) {
-    return valueType(output).shape();
-  }
-
-  @Override
   Tensor tensor(int output) {
     throw new IllegalStateException(
-        "'" + name + "' is a node of a graph, and has no value until a Session fetches it");
+        "'" + name() + "' is a node of a graph, and has no value until a Session fetches it");
   }
 
   @Override
@@ -192,7 +168,8 @@ public final class GraphOperation extends AbstractOperation {
     return (long) id << 32 | Integer.toUnsignedLong(output);
   }
 
-  private ValueType valueType(int output) {
+  @Override
+  ValueType valueType(int output) {
     return ValueType.decode(
         graph.ask(handle -> Native.nodeOutputType(handle, endpoint(output))), 0);
   }

@@ -44,7 +44,7 @@ public final class GraphOperationBuilder implements OperationBuilder {
 
   @Override
   public GraphOperationBuilder addInput(Output<?> input) {
-    inputs.add(graph.own(input.op()).endpoint(input.index()));
+    inputs.add(graph.endpoint(input));
     return this;
   }
 

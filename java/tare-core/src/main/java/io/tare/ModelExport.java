@@ -1,6 +1,7 @@
 package io.tare;
 
 import io.tare.exceptions.TensorFlowException;
+import io.tare.internal.FileNames;
 import io.tare.internal.Native;
 import io.tare.internal.Words;
 import io.tare.proto.MetaGraphDef;
@@ -8,17 +9,66 @@ import io.tare.proto.SignatureDef;
 import io.tare.proto.TensorInfo;
 import io.tare.proto.TensorShapeProto;
 import java.io.IOException;
-import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/** Tells the native library what an export is to have. */
+/** Collects what an export is to have, and tells the native library. */
 final class ModelExport {
-  private ModelExport() {}
+  private final String folder;
+  private final Map<String, Signature> signatures = new LinkedHashMap<>();
+  private @Nullable Session session;
+  List<String> tags = List.of(SavedModelBundle.DEFAULT_TAG);
 
-  static void write(
-      Session session, String folder, List<String> tags, Collection<Signature> signatures)
-      throws IOException {
+  ModelExport(String folder) {
+    this.folder = folder;
+  }
+
+  /** Writes all of a model's signatures, under the tags that it was loaded by. */
+  static void writeWhole(SavedModelBundle model, String folder) throws IOException {
+    ModelExport export = new ModelExport(folder);
+    export.tags = MetaGraphDef.parseFrom(model.description()).getMetaInfoDef().getTagsList();
+    model.functions().forEach(export::add);
+    export.write(model.session());
+  }
+
+  void setSession(Session chosen) {
+    if (session != null && session != chosen) {
+      throw new IllegalStateException("an export has one session, and another has been set");
+    }
+    session = chosen;
+  }
+
+  void add(Signature signature) {
+    if (session == null) {
+      throw new IllegalStateException("call withSession before withSignature");
+    }
+    add(session.function(signature));
+  }
+
+  void add(SessionFunction function) {
+    String key = function.signature().key();
+    if (signatures.containsKey(key)) {
+      throw new IllegalArgumentException("the export already has a signature '" + key + "'");
+    }
+    if (session != null && session != function.session()) {
+      throw new UnsupportedOperationException(
+          "an export has one session, but function '" + key + "' is of another");
+    }
+    session = function.session();
+    signatures.put(key, function.signature());
+  }
+
+  void write() throws IOException {
+    if (session == null || signatures.isEmpty()) {
+      throw new IllegalStateException("an export needs a function or a signature");
+    }
+    write(session);
+  }
+
+  private void write(Session session) throws IOException {
     SavedModelBundle bundle = session.bundle;
     MetaGraphDef loaded = MetaGraphDef.getDefaultInstance();
     if (bundle != null) {
@@ -26,7 +76,7 @@ final class ModelExport {
     }
     MetaGraphDef.Builder wanted = MetaGraphDef.newBuilder();
     wanted.getMetaInfoDefBuilder().addAllTags(tags);
-    for (Signature signature : signatures) {
+    for (Signature signature : signatures.values()) {
       String key = signature.key();
       // The file's own form says more than a Signature does, of ragged tensors for one.
       boolean isOwn = bundle != null && bundle.signatures().contains(signature);
@@ -34,7 +84,7 @@ final class ModelExport {
     }
     byte[] encoded = wanted.build().toByteArray();
     session.requireInitialized();
-    Words words = new Words().add(folder);
+    Words words = new Words().add(FileNames.checked(folder));
     for (int id : session.graph().initializers().from(0)) {
       words.add(id);
     }

@@ -28,7 +28,7 @@ public final class Output<T extends TType> implements Operand<T> {
 
   /** Returns the type of its elements. */
   public DataType dataType() {
-    return operation.dataType(index);
+    return operation.valueType(index).dataType();
   }
 
   /** Returns whether its graph or eager session has been closed. */
@@ -68,7 +68,7 @@ public final class Output<T extends TType> implements Operand<T> {
 
   @Override
   public Shape shape() {
-    return operation.shape(index);
+    return operation.valueType(index).shape();
   }
 
   @Override

@@ -23,8 +23,8 @@ public final class Result implements AutoCloseable, Iterable<Map.Entry<String, T
   private final @Nullable RunProfile profile;
   private volatile boolean closed;
 
-  Result(Map<String, Integer> positions, Tensor[] tensors, @Nullable RunMetadata metadata) {
-    this(positions, tensors, metadata, null);
+  Result(Map<String, Integer> positions, Tensor[] tensors) {
+    this(positions, tensors, null, null);
   }
 
   Result(

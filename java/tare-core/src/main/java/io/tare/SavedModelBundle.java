@@ -1,12 +1,10 @@
 package io.tare;
 
 import io.tare.exceptions.TensorFlowException;
-import io.tare.internal.Answer;
-import io.tare.internal.Events;
+import io.tare.internal.FileNames;
 import io.tare.internal.Limits;
 import io.tare.internal.ModelSource;
 import io.tare.internal.Native;
-import io.tare.internal.Words;
 import io.tare.model.ModelMemory;
 import io.tare.proto.ConfigProto;
 import io.tare.proto.MetaGraphDef;
@@ -44,31 +42,21 @@ public class SavedModelBundle implements AutoCloseable {
 
   /** The options of a load. */
   public static final class Loader {
-    private final ModelSource source;
-    private List<String> tags = List.of(DEFAULT_TAG);
-    private @Nullable String name;
-    private boolean servingOnly;
-    private boolean keepAssets;
-    private final List<Map.Entry<Path, Boolean>> allowedPaths = new ArrayList<>();
-    private long timeoutMillis;
-    private @Nullable ConfigProto config;
-    private @Nullable Device device;
-    private long memoryLimit = Limits.NONE;
+    private final ModelLoad load;
 
     private Loader(ModelSource source) {
-      this.source = source;
+      load = new ModelLoad(source);
     }
 
     /** Asks for the graph that has exactly these tags. */
     public Loader withTags(String... tags) {
-      this.tags = checkTags(tags);
+      load.tags = checkTags(tags);
       return this;
     }
 
     /** Configures the session, as {@link Session#Session(Graph, boolean, ConfigProto)} does. */
     public Loader withConfigProto(@Nullable ConfigProto configProto) {
-      timeoutMillis = configProto == null ? 0 : configProto.getOperationTimeoutInMs();
-      config = configProto;
+      load.config = configProto;
       return this;
     }
 
@@ -77,7 +65,7 @@ public class SavedModelBundle implements AutoCloseable {
      * can't be used, the load throws, and says why.
      */
     public Loader withDevice(Device device) {
-      this.device = Objects.requireNonNull(device, "device");
+      load.device = Objects.requireNonNull(device, "device");
       return this;
     }
 
@@ -86,8 +74,9 @@ public class SavedModelBundle implements AutoCloseable {
       return withDevice(Device.of(name));
     }
 
-    /** Accepts options for the runs that initialize the model. They have no effect. */
+    /** Bounds the runs that restore and initialize the model, together, by its timeout. */
     public Loader withRunOptions(@Nullable RunOptions options) {
+      load.loadTimeoutMillis = options == null ? 0 : options.getTimeoutInMs();
       return this;
     }
 
@@ -96,7 +85,7 @@ public class SavedModelBundle implements AutoCloseable {
       if (name.isBlank()) {
         throw new IllegalArgumentException("a model's name must not be blank");
       }
-      this.name = name;
+      load.name = name;
       return this;
     }
 
@@ -106,7 +95,7 @@ public class SavedModelBundle implements AutoCloseable {
      * io.tare.exceptions.TFResourceExhaustedException}. {@link Session#setMemoryLimit} changes it.
      */
     public Loader withMemoryLimit(long bytes) {
-      memoryLimit = Limits.check(bytes);
+      load.memoryLimit = Limits.check(bytes);
       return this;
     }
 
@@ -116,7 +105,7 @@ public class SavedModelBundle implements AutoCloseable {
      * in memory if the source is compressed or not on a disk.
      */
     public Loader servingOnly() {
-      servingOnly = true;
+      load.servingOnly = true;
       return this;
     }
 
@@ -125,29 +114,20 @@ public class SavedModelBundle implements AutoCloseable {
      * exported} although it came from a zip, or its files are gone by then.
      */
     public Loader keepAssets() {
-      keepAssets = true;
+      load.keepAssets = true;
       return this;
     }
 
     /** Like {@link Session#allowReading}, and in time for the model's initializers. */
     public Loader allowReading(Path path) {
-      allowedPaths.add(Map.entry(path, false));
+      load.allow(path, false);
       return this;
     }
 
     /** Like {@link Session#allowWriting}, and in time for the model's initializers. */
     public Loader allowWriting(Path path) {
-      allowedPaths.add(Map.entry(path, true));
+      load.allow(path, true);
       return this;
-    }
-
-    private Words filesAndDevice() {
-      Words words = new Words().add(keepAssets ? 1 : 0).add(allowedPaths.size());
-      for (Map.Entry<Path, Boolean> allowed : allowedPaths) {
-        words.add(allowed.getKey().toFile().getPath()).add(allowed.getValue() ? 1 : 0);
-      }
-      Arrays.stream(Device.choose(device, config).words()).forEach(words::add);
-      return words;
     }
 
     /**
@@ -159,34 +139,21 @@ public class SavedModelBundle implements AutoCloseable {
      * @throws IllegalArgumentException if they are in some other format
      */
     public SavedModelBundle load() {
-      long start = System.nanoTime();
-      Answer answer =
-          source.load(
-              name == null ? source.name() : name,
-              tags,
-              servingOnly,
-              memoryLimit,
-              filesAndDevice());
-      Session session = new Session(answer.number(), timeoutMillis);
-      Events.load(session.claim(), start);
-      return new SavedModelBundle(session, answer.bytes(), answer.list(Signature::read));
+      return load.run();
     }
   }
 
   /** The contents of an export: one session, and the signatures to call it by. */
   public static final class Exporter {
-    private final String exportDir;
-    private final Map<String, Signature> signatures = new LinkedHashMap<>();
-    private List<String> tags = List.of(DEFAULT_TAG);
-    private @Nullable Session session;
+    private final ModelExport export;
 
     private Exporter(String exportDir) {
-      this.exportDir = exportDir;
+      export = new ModelExport(exportDir);
     }
 
     /** Sets the tags that the graph is loaded by, in place of {@code serve}. */
     public Exporter withTags(String... tags) {
-      this.tags = checkTags(tags);
+      export.tags = checkTags(tags);
       return this;
     }
 
@@ -196,10 +163,7 @@ public class SavedModelBundle implements AutoCloseable {
      * @throws IllegalStateException if another has been set
      */
     public Exporter withSession(Session session) {
-      if (this.session != null && this.session != session) {
-        throw new IllegalStateException("an export has one session, and another has been set");
-      }
-      this.session = session;
+      export.setSession(session);
       return this;
     }
 
@@ -210,17 +174,7 @@ public class SavedModelBundle implements AutoCloseable {
      * @throws UnsupportedOperationException if another session has been set
      */
     public Exporter withFunction(SessionFunction function) {
-      Signature signature = function.signature();
-      if (signatures.containsKey(signature.key())) {
-        throw new IllegalArgumentException(
-            "the export already has a signature '" + signature.key() + "'");
-      }
-      if (session != null && session != function.session()) {
-        throw new UnsupportedOperationException(
-            "an export has one session, but function '" + signature.key() + "' is of another");
-      }
-      session = function.session();
-      signatures.put(signature.key(), signature);
+      export.add(function);
       return this;
     }
 
@@ -236,10 +190,8 @@ public class SavedModelBundle implements AutoCloseable {
      * @throws IllegalStateException if none has
      */
     public Exporter withSignature(Signature signature) {
-      if (session == null) {
-        throw new IllegalStateException("call withSession before withSignature");
-      }
-      return withFunction(session.function(signature));
+      export.add(signature);
+      return this;
     }
 
     /** Like {@link #withSignature}, for each. */
@@ -256,10 +208,7 @@ public class SavedModelBundle implements AutoCloseable {
      * @throws IOException if the model can't be written; the folder is then as it was
      */
     public void export() throws IOException {
-      if (session == null || signatures.isEmpty()) {
-        throw new IllegalStateException("an export needs a function or a signature");
-      }
-      ModelExport.write(session, exportDir, tags, signatures.values());
+      export.write();
     }
   }
 
@@ -272,7 +221,7 @@ public class SavedModelBundle implements AutoCloseable {
   private final Map<String, SessionFunction> functions = new LinkedHashMap<>();
   private volatile @Nullable MetaGraphDef metaGraphDef;
 
-  private SavedModelBundle(Session session, byte[] description, List<Signature> signatures) {
+  SavedModelBundle(Session session, byte[] description, List<Signature> signatures) {
     this.session = session;
     this.description = description;
     this.signatures = signatures;
@@ -472,14 +421,7 @@ public class SavedModelBundle implements AutoCloseable {
   public SavedModelBundle forServing(String... signatureKeys) {
     List<String> keys =
         Arrays.stream(signatureKeys).map(key -> function(key).signature().key()).toList();
-    // An owner's name is model 'NAME'.
-    String name =
-        session.claim().name().replaceAll("^model '|( for serving)?'$", "") + " for serving";
-    long start = System.nanoTime();
-    Answer answer = session.ask(open -> ModelSource.copyForServing(open, description, name, keys));
-    Session copy = new Session(answer.number(), session.defaultTimeoutMillis());
-    Events.load(copy.claim(), start);
-    return new SavedModelBundle(copy, answer.bytes(), answer.list(Signature::read));
+    return ModelLoad.copyForServing(this, keys);
   }
 
   /**
@@ -487,8 +429,7 @@ public class SavedModelBundle implements AutoCloseable {
    * loaded by. {@link Exporter#export} says the rest.
    */
   public void export(Path folder) throws IOException {
-    List<String> tags = MetaGraphDef.parseFrom(description).getMetaInfoDef().getTagsList();
-    ModelExport.write(session, folder.toFile().getPath(), tags, signatures);
+    ModelExport.writeWhole(this, FileNames.of(folder));
   }
 
   /** Returns whether this bundle, or its session, has been closed. */

@@ -4,14 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tare.internal.Cancellation;
 import io.tare.internal.Claim;
+import io.tare.internal.FileNames;
 import io.tare.internal.Limits;
 import io.tare.internal.Native;
 import io.tare.internal.Profiles;
 import io.tare.internal.Region;
 import io.tare.internal.Site;
-import io.tare.internal.TensorMemory;
 import io.tare.internal.Tracer;
-import io.tare.internal.VirtualThreads;
 import io.tare.internal.Words;
 import io.tare.op.Op;
 import io.tare.proto.ConfigProto;
@@ -19,11 +18,8 @@ import io.tare.proto.RunMetadata;
 import io.tare.proto.RunOptions;
 import java.lang.ref.Reference;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -43,12 +39,8 @@ import org.jspecify.annotations.Nullable;
 public final class Session implements AutoCloseable {
   private final Graph graph;
   private final Claim claim;
-  private final boolean autoInit;
   private final long defaultTimeoutMillis;
-  private final ReentrantLock initializing = new ReentrantLock();
-
-  /** How many of the graph's initializers have run. */
-  private volatile int initialized;
+  private final Initialization initialization;
 
   /** Keeps a shared model's lease reachable for a holder that kept only its session. */
   @Nullable SavedModelBundle bundle;
@@ -84,21 +76,21 @@ public final class Session implements AutoCloseable {
 
   private Session(Graph graph, boolean autoInit, @Nullable ConfigProto config, Device device) {
     this.graph = graph;
-    this.autoInit = autoInit;
     this.defaultTimeoutMillis = config == null ? 0 : config.getOperationTimeoutInMs();
     Site site = Tracer.always();
     byte[] name = Claim.ownerName(Claim.Kind.SESSION, site);
     long handle =
         graph.ask(open -> Native.sessionCreate(open, Region.currentHandle(), name, device.words()));
     this.claim = Claim.openOwner(this, Claim.Kind.SESSION, handle, site);
+    this.initialization = new Initialization(graph, claim, defaultTimeoutMillis, autoInit);
   }
 
   /** Takes over a loaded model's session. */
   Session(long handle, long defaultTimeoutMillis) {
-    this.autoInit = true;
     this.defaultTimeoutMillis = defaultTimeoutMillis;
     this.claim = Claim.openOwner(this, Claim.Kind.MODEL, handle, Tracer.always());
     this.graph = new Graph(Native.modelGraph(handle));
+    this.initialization = new Initialization(graph, claim, defaultTimeoutMillis, true);
   }
 
   /** Like {@link #Session(Graph)}, on a device. If a GPU can't be used, this throws why. */
@@ -119,11 +111,7 @@ public final class Session implements AutoCloseable {
    * @param bytes the limit, or {@link Long#MAX_VALUE} for none
    */
   public void setMemoryLimit(long bytes) {
-    try {
-      claim.setLimit(bytes);
-    } finally {
-      Reference.reachabilityFence(this);
-    }
+    tell(handle -> Native.setLimit(handle, Limits.check(bytes)));
   }
 
   /** Starts describing a run. */
@@ -153,12 +141,12 @@ public final class Session implements AutoCloseable {
 
   /** Runs those of the graph's initializers that this session has not run yet. */
   public void initialize() {
-    initialize(false);
+    tell(handle -> initialization.run(false));
   }
 
   /** Runs all of the graph's initializers, including those that have run before. */
   public Session forceInitialize() {
-    initialize(true);
+    tell(handle -> initialization.run(true));
     return this;
   }
 
@@ -169,7 +157,7 @@ public final class Session implements AutoCloseable {
    * @param prefix how the files' paths start, such as {@code run/step-100}; folders are made
    */
   public void save(String prefix) {
-    byte[] path = prefix.getBytes(UTF_8);
+    byte[] path = FileNames.checked(prefix).getBytes(UTF_8);
     requireInitialized();
     tell(handle -> Native.sessionCheckpoint(handle, description(), path, false));
   }
@@ -180,7 +168,7 @@ public final class Session implements AutoCloseable {
    * throws with the variable's name, and changes none.
    */
   public void restore(String prefix) {
-    byte[] path = prefix.getBytes(UTF_8);
+    byte[] path = FileNames.checked(prefix).getBytes(UTF_8);
     initialize();
     tell(handle -> Native.sessionCheckpoint(handle, description(), path, true));
   }
@@ -240,7 +228,7 @@ public final class Session implements AutoCloseable {
   }
 
   private Session allow(Path path, boolean mayWrite) {
-    byte[] name = path.toFile().getPath().getBytes(UTF_8);
+    byte[] name = FileNames.of(path).getBytes(UTF_8);
     tell(handle -> Native.sessionAllow(handle, name, mayWrite));
     return this;
   }
@@ -257,91 +245,34 @@ public final class Session implements AutoCloseable {
   /** Finds an output, even if the graph has been closed. */
   long endpoint(String output) {
     OutputName name = OutputName.parse(output);
-    return ask(open -> graph.operation(name.node(), claim)).endpoint(name.index());
+    return node(name.node()).endpoint(name.index());
   }
 
-  /** Feeds the values to the first of the endpoints in {@code feeds}. */
-  Tensor[] fetch(long[] feeds, List<TensorMemory> values, long[] fetches, long cancellation) {
-    requireInitialized();
-    Words request = new Words(6 + 2 * values.size() + fetches.length);
-    request.add(Region.currentHandle()).add(Limits.NONE).add(values.size());
-    for (int i = 0; i < values.size(); i++) {
-      request.add(feeds[i]);
-    }
-    addHandles(values, request).add(fetches.length);
-    for (long fetch : fetches) {
-      request.add(fetch);
-    }
-    return execute(request.add(0), values, defaultTimeoutMillis, null, cancellation);
-  }
-
-  private static Words addHandles(List<TensorMemory> tensors, Words request) {
-    request.add(tensors.size());
-    for (int i = 0; i < tensors.size(); i++) {
-      request.add(tensors.get(i).handle());
-    }
-    return request;
-  }
-
-  /** A request is the scope, the limit, and lists of feeds, tensors, fetches and targets. */
-  private Tensor[] execute(
-      Words request,
-      List<TensorMemory> fed,
-      long timeoutMillis,
-      byte @Nullable [][] profile,
-      long cancellation) {
+  private GraphOperation node(String name) {
     try {
-      long[] records =
-          VirtualThreads.isCurrent()
-              ? VirtualThreads.offload(() -> cross(request, timeoutMillis, profile, cancellation))
-              : cross(request, timeoutMillis, profile, cancellation);
-      Tensor[] fetched = TensorMemory.adoptAll(records);
+      return graph.operation(name, claim);
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  void requireInitialized() {
+    tell(handle -> initialization.require());
+  }
+
+  /** Every run of a runner or a signature comes through here. */
+  Tensor[] fetch(Request request, byte @Nullable [][] profile) {
+    try {
+      initialization.require();
+      Tensor[] fetched = request.send(claim, defaultTimeoutMillis, profile);
       if (graph.claim().noteRun()) {
         claim.measure();
         graph.claim().measure();
       }
       return fetched;
     } finally {
-      Reference.reachabilityFence(fed);
       Reference.reachabilityFence(this);
     }
-  }
-
-  private long[] cross(
-      Words request, long timeoutMillis, byte @Nullable [][] profile, long cancellation) {
-    return Native.sessionRun(
-        claim.handle(), request.array(), request.size(), timeoutMillis, profile, cancellation);
-  }
-
-  private void initialize(boolean again) {
-    initializing.lock();
-    try {
-      claim.requireOpen();
-      int start = again ? 0 : initialized;
-      int[] pending = graph.initializers().from(start);
-      if (pending.length > 0) {
-        Runner runner = new Runner();
-        for (int id : pending) {
-          runner.targets.add(id);
-        }
-        runner.execute();
-        initialized = start + pending.length;
-      }
-    } finally {
-      initializing.unlock();
-    }
-  }
-
-  void requireInitialized() {
-    if (initialized == graph.initializers().count()) {
-      return;
-    }
-    if (!autoInit) {
-      throw new IllegalStateException(
-          "the graph has initializers that have not run, and autoInit is off;"
-              + " call Session.initialize() first");
-    }
-    initialize();
   }
 
   /**
@@ -351,15 +282,12 @@ public final class Session implements AutoCloseable {
    * graph lacks throws {@link IllegalArgumentException}, with the nearest names.
    */
   public final class Runner {
-    private final Words feeds = new Words();
-    private final List<TensorMemory> fedTensors = new ArrayList<>();
     private final Words fetches = new Words();
-    private final Map<String, Integer> keys = new LinkedHashMap<>();
     private final Words targets = new Words();
+    private final Request request = new Request(4, fetches, targets);
+    private final Map<String, Integer> keys = new LinkedHashMap<>();
     private @Nullable String fetchedTwice;
-    private long timeoutMillis;
     private boolean traced;
-    private long memoryLimit = Limits.NONE;
 
     /** Uses {@code t} in place of an output. The caller still owns and closes it. */
     public Runner feed(String operation, Tensor t) {
@@ -378,9 +306,7 @@ public final class Session implements AutoCloseable {
       if (t == null) {
         throw new NullPointerException("the tensor fed to '" + output.name() + "' is null");
       }
-      TensorMemory memory = TensorMemory.of(t);
-      feeds.add(endpoint(output));
-      fedTensors.add(memory);
+      request.feed(graph.endpoint(output), t);
       return this;
     }
 
@@ -426,7 +352,7 @@ public final class Session implements AutoCloseable {
      * trace_level}, {@link #runAndFetchMetadata} is {@link #runAndProfile}.
      */
     public Runner setOptions(@Nullable RunOptions options) {
-      timeoutMillis = options == null ? 0 : options.getTimeoutInMs();
+      request.timeoutMillis = options == null ? 0 : options.getTimeoutInMs();
       traced = options != null && options.getTraceLevel() != RunOptions.TraceLevel.NO_TRACE;
       return this;
     }
@@ -438,7 +364,7 @@ public final class Session implements AutoCloseable {
      * @param bytes the limit, or {@link Long#MAX_VALUE} for none
      */
     public Runner setMemoryLimit(long bytes) {
-      memoryLimit = Limits.check(bytes);
+      request.memoryLimit = Limits.check(bytes);
       return this;
     }
 
@@ -454,12 +380,16 @@ public final class Session implements AutoCloseable {
      * @return the fetched tensors, which the caller closes
      */
     public Result run() {
-      return run(null);
+      return new Result(positions(), Session.this.fetch(request, null));
     }
 
     /** Like {@link #run()}, and the result has {@linkplain Result#getMetadata metadata}. */
     public Result runAndFetchMetadata() {
-      return traced ? runAndProfile() : run(RunMetadata.getDefaultInstance());
+      if (traced) {
+        return runAndProfile();
+      }
+      RunMetadata empty = RunMetadata.getDefaultInstance();
+      return new Result(positions(), Session.this.fetch(request, null), empty, null);
     }
 
     /**
@@ -467,56 +397,26 @@ public final class Session implements AutoCloseable {
      * Result#getMetadata metadata} has the same figures as {@code step_stats}.
      */
     public Result runAndProfile() {
-      requireRunnable();
       byte[][] profile = new byte[1][];
-      Tensor[] tensors = execute(profile);
-      return new Result(new LinkedHashMap<>(keys), tensors, null, Profiles.decode(profile[0]));
+      return new Result(
+          positions(), Session.this.fetch(request, profile), null, Profiles.decode(profile[0]));
     }
 
-    private Result run(@Nullable RunMetadata metadata) {
-      requireRunnable();
-      return new Result(new LinkedHashMap<>(keys), execute(), metadata);
-    }
-
-    private void requireRunnable() {
+    /** The result's keys, which later fetches don't change. */
+    private Map<String, Integer> positions() {
       if (fetchedTwice != null) {
         throw new IllegalArgumentException("'" + fetchedTwice + "' is fetched twice");
       }
-      requireInitialized();
-    }
-
-    private Tensor[] execute() {
-      return execute(null);
-    }
-
-    private Tensor[] execute(byte @Nullable [][] profile) {
-      claim.requireOpen();
-      Words request = new Words(6 + 2 * feeds.size() + fetches.size() + targets.size());
-      request.add(Region.currentHandle()).add(memoryLimit).add(feeds);
-      addHandles(fedTensors, request).add(fetches).add(targets);
-      long timeout = timeoutMillis > 0 ? timeoutMillis : defaultTimeoutMillis;
-      return Session.this.execute(request, fedTensors, timeout, profile, Cancellation.NONE);
+      return new LinkedHashMap<>(keys);
     }
 
     private Runner fetchAs(String key, Output<?> output) {
-      long endpoint = endpoint(output);
+      long endpoint = graph.endpoint(output);
       if (keys.putIfAbsent(key, fetches.size()) != null) {
         fetchedTwice = key;
       }
       fetches.add(endpoint);
       return this;
-    }
-
-    private GraphOperation node(String name) {
-      try {
-        return graph.operation(name, claim);
-      } finally {
-        Reference.reachabilityFence(this);
-      }
-    }
-
-    private long endpoint(Output<?> output) {
-      return graph.own(output.op()).endpoint(output.index());
     }
   }
 }

@@ -5,13 +5,11 @@ import io.tare.exceptions.TFInvalidArgumentException;
 import io.tare.internal.Claim;
 import io.tare.internal.Native;
 import io.tare.internal.SparseTensors;
-import io.tare.internal.TensorMemory;
+import io.tare.internal.Wording;
 import io.tare.internal.Words;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 
@@ -22,12 +20,14 @@ import java.util.TreeSet;
  * refers to no graph or session, so keeping a signature never keeps a forgotten model alive.
  */
 final class SignatureCall {
+  private static final Words NO_TARGETS = new Words();
+
   private final Claim graph;
   private final String key;
   private final Map<String, TensorDescription> inputs;
   private final Collection<TensorDescription> outputs;
-  private final long[] feeds;
-  private final long[] fetches;
+  private final Words feeds;
+  private final Words fetches;
   private final Map<String, Integer> positions = new LinkedHashMap<>();
   private volatile boolean hasWarned;
 
@@ -56,60 +56,59 @@ final class SignatureCall {
   }
 
   boolean writes(Session session) {
-    Words request = new Words().add(feeds.length);
-    Arrays.stream(feeds).forEach(request::add);
-    request.add(fetches.length);
-    Arrays.stream(fetches).forEach(request::add);
+    Words request = new Words().add(feeds).add(fetches);
     return session.ask(open -> Native.sessionWrites(open, request.array(), request.size()));
   }
 
   Result run(Session session, Map<String, Tensor> arguments, long cancellation) {
-    long[] ports = new long[feeds.length];
-    List<TensorMemory> values = new ArrayList<>(feeds.length);
+    Request request = new Request(feeds.size(), fetches, NO_TARGETS);
+    request.cancellation = cancellation;
     int given = 0;
     int next = 0;
     for (Map.Entry<String, TensorDescription> input : inputs.entrySet()) {
       Tensor tensor = arguments.get(input.getKey());
-      int parts = input.getValue().parts.size();
       if (tensor != null) {
-        System.arraycopy(feeds, next, ports, values.size(), parts);
-        addParts(input.getKey(), input.getValue(), tensor, values);
+        feed(request, next, input, tensor);
         given++;
       } else if (arguments.containsKey(input.getKey())) {
         throw new IllegalArgumentException(mistake("got null for '" + input.getKey() + "'"));
       }
-      next += parts;
+      next += input.getValue().parts.size();
     }
     boolean isWhole = given == inputs.size();
     if (given < arguments.size()) {
       reportUnknown(arguments, isWhole);
     }
     try {
-      return result(session.fetch(ports, values, fetches, cancellation));
+      return result(session.fetch(request, null));
     } catch (TFInvalidArgumentException e) {
       // Only the planner knows whether an output needs an input that was left out.
       throw isWhole ? e : withMissing(e, arguments);
     }
   }
 
-  private void addParts(
-      String name, TensorDescription input, Tensor tensor, List<TensorMemory> values) {
-    if (input.isSparse() != tensor.isSparse()) {
-      String wanted = input.isSparse() ? "a SparseTensor" : "a dense tensor";
-      throw new IllegalArgumentException(mistake("needs " + wanted + " for '" + name + "'"));
+  /** Feeds an input's one or three parts, whose endpoints start at {@code first}. */
+  private void feed(
+      Request request, int first, Map.Entry<String, TensorDescription> input, Tensor tensor) {
+    boolean isSparse = input.getValue().isSparse();
+    if (isSparse != tensor.isSparse()) {
+      String wanted = isSparse ? "a SparseTensor" : "a dense tensor";
+      throw new IllegalArgumentException(
+          mistake("needs " + wanted + " for '" + input.getKey() + "'"));
     }
+    long[] endpoints = feeds.array();
     if (tensor instanceof SparseTensor<?> sparse) {
-      values.add(TensorMemory.of(sparse.indices()));
-      values.add(TensorMemory.of(sparse.values()));
-      values.add(TensorMemory.of(sparse.denseShape()));
+      request.feed(endpoints[first], sparse.indices());
+      request.feed(endpoints[first + 1], sparse.values());
+      request.feed(endpoints[first + 2], sparse.denseShape());
     } else {
-      values.add(TensorMemory.of(tensor));
+      request.feed(endpoints[first], tensor);
     }
   }
 
   private Result result(Tensor[] fetched) {
     if (fetched.length == outputs.size()) {
-      return new Result(positions, fetched, null);
+      return new Result(positions, fetched);
     }
     Tensor[] tensors = new Tensor[outputs.size()];
     int count = 0;
@@ -122,7 +121,7 @@ final class SignatureCall {
                 : fetched[next];
         next += output.parts.size();
       }
-      return new Result(positions, tensors, null);
+      return new Result(positions, tensors);
     } catch (Throwable e) {
       Arrays.stream(fetched).forEach(Tensor::close);
       throw e;
@@ -158,14 +157,20 @@ final class SignatureCall {
   private static String quoted(Collection<String> names, Collection<String> except) {
     TreeSet<String> rest = new TreeSet<>();
     names.stream().filter(name -> !except.contains(name)).forEach(n -> rest.add("'" + n + "'"));
-    return String.join(", ", rest).replaceAll("\\p{Cntrl}", "?");
+    return Wording.plain(String.join(", ", rest));
   }
 
   private static void validate(Map<String, TensorDescription> side, Graph graph, String noun) {
     side.forEach((name, tensor) -> TensorFunction.validateDescription(tensor, graph, name, noun));
   }
 
-  private static long[] endpoints(Collection<TensorDescription> side, Session session) {
-    return side.stream().flatMap(at -> at.parts.stream()).mapToLong(session::endpoint).toArray();
+  private static Words endpoints(Collection<TensorDescription> side, Session session) {
+    Words endpoints = new Words();
+    for (TensorDescription tensor : side) {
+      for (String part : tensor.parts) {
+        endpoints.add(session.endpoint(part));
+      }
+    }
+    return endpoints;
   }
 }

@@ -15,7 +15,7 @@ import org.tensorflow.ndarray.Shape;
 public final class Answer {
   private final ByteBuffer rest;
 
-  Answer(byte[] bytes) {
+  public Answer(byte[] bytes) {
     rest = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 

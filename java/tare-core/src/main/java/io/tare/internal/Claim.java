@@ -102,24 +102,36 @@ public final class Claim extends PhantomReference<Object> {
     this.growth = kind == Kind.GRAPH || kind == Kind.MODEL_GRAPH ? new Growth() : null;
   }
 
-  /** Makes {@code owner} responsible for a new handle. */
+  /** Makes {@code owner} responsible for a new handle, or releases that and throws. */
   public static Claim open(Object owner, Kind kind, long handle, long bytes) {
     return open(owner, kind, handle, bytes, null);
   }
 
   static Claim open(Object owner, Kind kind, long handle, long bytes, @Nullable Object detail) {
-    Claim claim = new Claim(owner, kind, handle, bytes, Collector.rosterOfThisThread());
-    claim.detail = detail;
-    claim.site = kind.mustBeClosed ? Tracer.sample(kind, bytes) : null;
+    Claim claim;
+    try {
+      claim = new Claim(owner, kind, handle, bytes, Collector.rosterOfThisThread());
+      claim.detail = detail;
+      claim.site = kind.mustBeClosed ? Tracer.sample(kind, bytes) : null;
+    } catch (Throwable e) {
+      Native.release(handle);
+      throw e;
+    }
     return claim.announce(owner);
   }
 
   /** Opens the claim of a graph, a session or a model, which has the name of its account. */
   public static Claim openOwner(Object owner, Kind kind, long handle, @Nullable Site site) {
-    Claim claim = new Claim(owner, kind, handle, 0, Collector.rosterOfThisThread());
-    claim.detail = Wording.plain(new String(Native.ownerName(handle), UTF_8));
-    claim.site = site;
-    claim.measure();
+    Claim claim;
+    try {
+      claim = new Claim(owner, kind, handle, 0, Collector.rosterOfThisThread());
+      claim.detail = Wording.plain(new String(Native.ownerName(handle), UTF_8));
+      claim.site = site;
+      claim.measure();
+    } catch (Throwable e) {
+      Native.release(handle);
+      throw e;
+    }
     return claim.announce(owner);
   }
 
@@ -177,11 +189,6 @@ public final class Claim extends PhantomReference<Object> {
   /** Whether an open scope is going to close it. */
   public boolean isInScope() {
     return scope != null && keeper == null;
-  }
-
-  /** Applies to later charges of an owner. */
-  public void setLimit(long bytes) {
-    Native.setLimit(handle(), Limits.check(bytes));
   }
 
   /** Called on a graph's claim before each run. Returns whether the graph has changed since. */
@@ -245,17 +252,25 @@ public final class Claim extends PhantomReference<Object> {
     if (before < 0) {
       return false;
     }
-    roster.remove(this);
+    release(before > 0);
+    return true;
+  }
+
+  /**
+   * It leaves its roster last. So if an error, such as a stack overflow, cuts this short, the
+   * collector does it again: releasing a handle twice does nothing.
+   */
+  private void release(boolean isPinned) {
     if (dependents != null) {
       Words handles = dependents.closeAll().add(handle);
       Native.releaseAll(handles.array(), handles.size());
-    } else if (before == 0) {
+      dependents.clear();
+    } else if (!isPinned) {
       Native.release(handle);
     }
-    if (kind == Kind.MODEL) {
+    if (roster.remove(this) && kind == Kind.MODEL) {
       OpenModels.count(name(), -1);
     }
-    return true;
   }
 
   /** Whether dropping it now would be a leak. */
@@ -265,6 +280,10 @@ public final class Claim extends PhantomReference<Object> {
 
   /** Closes it because its owner has been collected, and returns whether that is a leak. */
   boolean reclaim() {
+    if (isClosed()) {
+      release(false);
+      return false;
+    }
     if (isOwedAClose()) {
       measure();
       leaked = true;
@@ -276,7 +295,7 @@ public final class Claim extends PhantomReference<Object> {
    * Closes for a roster that is closing, which releases the handles of unpinned claims together.
    */
   void closeInto(Words handles) {
-    if (markClosed() == 0) {
+    if ((markClosed() & ~CLOSED) == 0) {
       handles.add(handle);
     }
   }

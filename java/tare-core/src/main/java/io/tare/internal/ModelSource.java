@@ -78,7 +78,7 @@ public final class ModelSource {
   public static ModelSource of(String location) {
     Matcher uri = URI_TEXT.matcher(location);
     if (!uri.matches()) {
-      return new ModelSource(location, null, null);
+      return new ModelSource(FileNames.checked(location), null, null);
     }
     try {
       return of(new URI(location));
@@ -94,7 +94,7 @@ public final class ModelSource {
 
   public static ModelSource of(Path path) {
     if (path.getFileSystem().equals(FileSystems.getDefault())) {
-      return new ModelSource(path.toString(), null, null);
+      return new ModelSource(FileNames.of(path), null, null);
     }
     return new ModelSource(withoutPassword(path.toUri()), () -> new PathTree(path), null, path);
   }
@@ -153,7 +153,7 @@ public final class ModelSource {
   /** The same for every path to one place on a disk. */
   public String identity() {
     try {
-      return isOnDisk() ? Path.of(location).toRealPath().toString() : location;
+      return isOnDisk() ? FileNames.of(FileNames.toPath(location).toRealPath()) : location;
     } catch (IOException | InvalidPathException e) {
       // The files of a model that is loaded may have been deleted.
       return absolute(location);
@@ -163,7 +163,7 @@ public final class ModelSource {
   /** Where it is, if that is on a file system that Java can list. */
   public @Nullable Path path() {
     try {
-      return isOnDisk() ? Path.of(location) : path;
+      return isOnDisk() ? FileNames.toPath(location) : path;
     } catch (InvalidPathException e) {
       return null;
     }
@@ -173,42 +173,20 @@ public final class ModelSource {
     return tree == null && stream == null;
   }
 
-  /** Returns the session's handle, the description and the signatures. */
-  public Answer load(String name, List<String> tags, boolean servingOnly, long limit, Words files) {
-    NativeLibrary.require();
-    Words request = new Words().add(Region.currentHandle()).add(Wording.plain(name));
-    request.add(limit).add(servingOnly ? 1 : 0).append(files);
-    return send(Native::modelLoad, addTags(request, tags));
-  }
-
-  /** Answers as {@link #load} does, for a copy of what some of an open model's signatures reach. */
-  public static Answer copyForServing(
-      long session, byte[] description, String name, List<String> keys) {
-    Words request = new Words().add(Region.currentHandle()).add(Wording.plain(name));
-    request.add(keys.size());
-    keys.forEach(request::add);
-    return new Answer(
-        Native.modelForServing(session, description, request.array(), request.size()));
+  /** Loads it with the options that the request has so far. */
+  public Answer load(Words request, long timeoutMillis) {
+    Call load = (supplier, words, count) -> Native.modelLoad(supplier, words, count, timeoutMillis);
+    return new Answer(exchange(load, request));
   }
 
   /** With no tags, describes the graph that is likeliest to be wanted. */
   public Answer inspect(List<String> tags) {
-    return send(Native::modelInfo, addTags(new Words(), tags));
+    return new Answer(exchange(Native::modelInfo, new Words().add(tags)));
   }
 
   /** A file of the model's folder, or no bytes if there is none. */
   public byte[] file(String path, long mostBytes) {
     return exchange(Native::modelFile, new Words().add(path).add(mostBytes));
-  }
-
-  private static Words addTags(Words request, List<String> tags) {
-    request.add(tags.size());
-    tags.forEach(request::add);
-    return request;
-  }
-
-  private Answer send(Call call, Words request) {
-    return new Answer(exchange(call, request));
   }
 
   private byte[] exchange(Call call, Words request) {

@@ -2,16 +2,16 @@ package io.tare.internal;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Every entry point of the native library, which {@link NativeLibrary#require} must have loaded.
  *
- * <p>A handle is an index and a generation; a stale one throws {@link IllegalStateException}. Text
- * crosses as UTF-8 bytes, and requests as {@link Words}. An endpoint is a node's id in the high
- * half of a {@code long} and an output's index in the low half. Queries about a graph take its
- * handle or that of a session on it. A tensor's record is what {@link TensorMemory} decodes.
+ * <p>A handle is an index and a generation; a stale one throws {@link IllegalStateException}. All
+ * but the simplest calls throw {@link StackOverflowError} if little stack is left. Text crosses as
+ * UTF-8 bytes, and requests as {@link Words}. An endpoint is a node's id in the high half of a
+ * {@code long} and an output's index in the low half. Queries about a graph take its handle or that
+ * of a session on it. A tensor's record is what {@link TensorMemory} decodes.
  */
 public final class Native {
   private Native() {}
@@ -52,6 +52,15 @@ public final class Native {
 
   static native void releaseAll(long[] handles, int count);
 
+  /** For tests: this thread's native call after so many more panics. A negative count is never. */
+  static native void panicAfter(int calls);
+
+  /** For tests: numbers the process's charges from zero, and refuses those in this range. */
+  static native void refuseCharges(int first, int end);
+
+  /** Ends that, and says how many charges were numbered. */
+  static native int stopRefusing();
+
   /** This and the next are what {@link Census} reads. */
   static native byte[] owners();
 
@@ -67,7 +76,7 @@ public final class Native {
   /** Charges a tensor that has left its last scope to the process. */
   static native void scopeLetOut(long tensor);
 
-  static native void setLimit(long owner, long limit);
+  public static native void setLimit(long owner, long limit);
 
   /** Live and peak bytes, or zeros if the handle is stale. */
   static native long[] figures(long owner);
@@ -130,12 +139,8 @@ public final class Native {
   /** The words are a name, and the endpoints of the inputs and outputs. Returns a FunctionDef. */
   public static native byte[] functionExtract(long graph, long[] words, int count);
 
-  /** The names in a graph's library, sorted. */
-  public static List<String> functionsOf(long graph) {
-    return new Answer(functionNames(graph)).texts();
-  }
-
-  private static native byte[] functionNames(long graph);
+  /** An {@link Answer} with the names in a graph's library, sorted. */
+  public static native byte[] functionNames(long graph);
 
   /** A serialized {@code FunctionDef}, or no bytes if there is none. */
   public static native byte[] functionDefinition(long graph, byte[] name);
@@ -204,6 +209,8 @@ public final class Native {
 
   public static native void sessionAllow(long session, byte[] path, boolean mayWrite);
 
+  public static native void sessionTrustFeeds(long session, boolean trusts);
+
   /** {@code loaded} is the description of the model that the session came from, if it did. */
   public static native void sessionCheckpoint(
       long session, byte @Nullable [] loaded, byte[] prefix, boolean restores);
@@ -222,7 +229,7 @@ public final class Native {
   static native boolean customOpRemove(byte[] name);
 
   /** {@link ModelSource} gives the arguments, and the result is an {@link Answer}. */
-  static native byte[] modelLoad(@Nullable Object supplier, long[] words, int count)
+  static native byte[] modelLoad(@Nullable Object supplier, long[] words, int count, long timeout)
       throws IOException;
 
   static native byte[] modelInfo(@Nullable Object supplier, long[] words, int count)
@@ -235,7 +242,7 @@ public final class Native {
    * Answers as {@link #modelLoad} does. {@code loaded} is the model's description, and the words
    * are the scope, the copy's name, and a counted list of signatures' keys.
    */
-  static native byte[] modelForServing(long session, byte[] loaded, long[] words, int count);
+  public static native byte[] modelForServing(long session, byte[] loaded, long[] words, int count);
 
   /** A new handle to a session's graph. */
   public static native long modelGraph(long session);

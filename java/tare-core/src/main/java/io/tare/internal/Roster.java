@@ -37,9 +37,11 @@ final class Roster {
     return true;
   }
 
-  synchronized void remove(Claim claim) {
-    if (closed) {
-      return;
+  /** Returns whether it was this call that removed the claim. */
+  @SuppressWarnings("ReferenceEquality") // A claim is its identity.
+  synchronized boolean remove(Claim claim) {
+    if (claim.previous == null && first != claim) {
+      return false;
     }
     if (claim.previous == null) {
       first = claim.next;
@@ -52,21 +54,23 @@ final class Roster {
     claim.previous = null;
     claim.next = null;
     size--;
+    return true;
   }
 
   /** Closes the roster and its claims, and returns the handles that are to be released now. */
   synchronized Words closeAll() {
     closed = true;
     Words handles = new Words(size + 1);
-    while (first != null) {
-      Claim claim = first;
-      first = claim.next;
-      claim.previous = null;
-      claim.next = null;
+    for (Claim claim = first; claim != null; claim = claim.next) {
       claim.closeInto(handles);
     }
-    size = 0;
     return handles;
+  }
+
+  synchronized void clear() {
+    while (first != null) {
+      remove(first);
+    }
   }
 
   /** The action runs under the roster's lock. */

@@ -3,6 +3,7 @@ package io.tare.internal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
+import java.util.List;
 
 /** A request to the native library, as a growing list of longs that crosses in one copy. */
 public final class Words {
@@ -30,6 +31,15 @@ public final class Words {
 
   public Words add(String text) {
     return add(text.getBytes(UTF_8));
+  }
+
+  /** Adds a count, and then that many texts. */
+  public Words add(List<String> texts) {
+    add(texts.size());
+    for (String text : texts) {
+      add(text);
+    }
+    return this;
   }
 
   /** Adds a length, and then the bytes, eight to a word with the first in the lowest bits. */

@@ -1,21 +1,15 @@
 package io.tare.op.core;
 
 import io.tare.Operand;
-import io.tare.Operation;
-import io.tare.Output;
-import io.tare.op.Op;
 import io.tare.op.Scope;
-import io.tare.op.dtypes.Cast;
 import io.tare.types.TString;
 import io.tare.types.family.TNumber;
 import io.tare.types.family.TType;
 
 /** A tensor of ones, which for booleans are true. */
-public final class Ones<T extends TType> implements Op, Operand<T> {
-  private final Fill<T> fill;
-
-  private Ones(Fill<T> fill) {
-    this.fill = fill;
+public final class Ones<T extends TType> extends Filled<T> {
+  private Ones(Scope parts, Operand<? extends TNumber> dims, Operand<T> one) {
+    super(parts, dims, one);
   }
 
   /**
@@ -30,17 +24,6 @@ public final class Ones<T extends TType> implements Op, Operand<T> {
       throw new IllegalArgumentException("there is no string that stands for one; use fill");
     }
     Scope parts = scope.withSubScope("Ones");
-    Operand<T> one = Cast.create(parts.withName("One"), Constant.scalarOf(parts, 1), type);
-    return new Ones<>(Fill.create(parts, dims, one));
-  }
-
-  @Override
-  public Operation op() {
-    return fill.op();
-  }
-
-  @Override
-  public Output<T> asOutput() {
-    return fill.asOutput();
+    return new Ones<>(parts, dims, number(parts, "One", 1, type));
   }
 }
