@@ -15,7 +15,7 @@ use tare_graph::{Node, Run};
 use tare_ops_files::Level;
 
 use crate::answer::Answer;
-use crate::entry::{Failure, Reply};
+use crate::entry::{self, Failure, Reply};
 use crate::handles::{self, Object};
 use crate::{arrays, scope, tensor};
 
@@ -87,6 +87,8 @@ struct JavaKernel(jlong);
 impl CustomKernel for JavaKernel {
     fn compute(&self, inputs: Vec<Tensor>, run: &Run<'_>) -> Result<Vec<Tensor>> {
         call(|env, class| {
+            // If Java couldn't be entered, nobody would free the inputs.
+            entry::require_stack(entry::USUAL_STACK)?;
             let scope = RunScope(scope::paid_by(run.purse)?);
             let inputs = tensor::hand_over_in(env, run.purse, inputs)?;
             let arguments = [JValue::Long(self.0), JValue::Long(scope.0), JValue::Object(&inputs)];
@@ -141,6 +143,7 @@ fn call<T>(work: impl FnOnce(&mut Env, &JClass) -> Reply<T>) -> Result<T> {
     outcome.map_err(|failure| match failure {
         Failure::Engine(error) => error,
         Failure::Closed(noun) => error!(FailedPrecondition, "the {noun} has been closed"),
+        Failure::ShortOfStack => error!(Internal, "{}", entry::short_of_stack()),
         Failure::Jvm(error) => error!(Internal, "JNI failed: {error}"),
     })
 }

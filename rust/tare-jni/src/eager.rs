@@ -60,7 +60,7 @@ pub fn deliver<'j>(
     outputs: impl IntoIterator<Item = Tensor>,
 ) -> Reply<JLongArray<'j>> {
     let mut delivery = Delivery::default();
-    let handles = outputs.into_iter().map(|output| delivery.add(output));
+    let handles = outputs.into_iter().map(|output| delivery.add(Object::Tensor(output)));
     let handles = arrays::longs(env, &handles.collect::<Reply<Vec<_>>>()?)?;
     delivery.complete();
     Ok(handles)

@@ -3,17 +3,31 @@
 use std::any::Any;
 
 use jni::errors::ErrorPolicy;
+use jni::exceptions::{
+    JClassNotFoundException, JExceptionInInitializerError, JLinkageError, JOutOfMemoryError,
+    JSecurityException,
+};
+use jni::refs::{LoaderContext, Reference};
 use jni::strings::{JNIStr, JNIString};
 use jni::{Env, EnvUnowned, jni_str};
 use tare_core::{Code, Error, error};
 
-use crate::collection;
+use crate::{collection, panics};
+
+/// The stack that a call asks for. The JVM promises about 80 KiB and can't survive an overflow here.
+/// The rest is for kernels and decoders, and for Java to take charge of the handles that it is given.
+/// The largest frame is a decompressor's 56 KiB, and unoptimised code keeps copies of such things.
+pub const USUAL_STACK: usize = if cfg!(debug_assertions) { 224 << 10 } else { 128 << 10 };
+
+/// For calls that need little and make nothing, such as closing, which should work wherever Java does.
+pub const ANY_STACK: usize = 0;
 
 #[derive(Debug)]
 pub enum Failure {
     Engine(Error),
     /// The handle of this kind of object is stale.
     Closed(&'static str),
+    ShortOfStack,
     Jvm(Box<jni::errors::Error>),
 }
 
@@ -35,15 +49,38 @@ impl From<jni::errors::Error> for Failure {
 #[inline]
 pub fn enter<'j, T: Default>(
     env: &mut EnvUnowned<'j>,
+    stack: usize,
     call: impl FnOnce(&mut Env<'j>) -> Reply<T>,
 ) -> T {
     // Resolving attaches to the thread a second time, which only a failure needs.
     let mut reply = None;
-    let outcome = env.with_env(|env| call(env).map(|value| reply = Some(value)));
+    let outcome = env.with_env(|env| {
+        panics::panic_if_due();
+        require_stack(stack)?;
+        call(env).map(|value| reply = Some(value))
+    });
     reply.unwrap_or_else(|| {
         outcome.resolve::<Throw>();
         T::default()
     })
+}
+
+#[inline]
+pub fn require_stack(bytes: usize) -> Reply<()> {
+    let is_short = bytes > 0 && stacker::remaining_stack().is_some_and(|left| left < bytes);
+    if is_short { Err(Failure::ShortOfStack) } else { Ok(()) }
+}
+
+/// When Java throws at it, the jni crate looks these classes up to tell what it caught. If the stack or
+/// the heap is full, that lookup throws too, and recurses without end. So they are cached beforehand.
+pub fn cache_exception_classes(env: &Env) -> Reply<()> {
+    let loader = &LoaderContext::None;
+    JSecurityException::lookup_class(env, loader)?;
+    JClassNotFoundException::lookup_class(env, loader)?;
+    JExceptionInInitializerError::lookup_class(env, loader)?;
+    JLinkageError::lookup_class(env, loader)?;
+    JOutOfMemoryError::lookup_class(env, loader)?;
+    Ok(())
 }
 
 struct Throw;
@@ -93,10 +130,29 @@ fn throw(env: &mut Env, failure: Failure) {
         Failure::Closed(noun) => {
             (jni_str!("java/lang/IllegalStateException"), format!("the {noun} has been closed"))
         }
+        Failure::ShortOfStack => (jni_str!("java/lang/StackOverflowError"), short_of_stack()),
         Failure::Jvm(error) => (exception_class(Code::Internal), format!("JNI failed: {error}")),
     };
-    // Success is reported as an error too: that an exception is now pending.
-    _ = env.throw_new(class, JNIString::from(message));
+    throw_new(env, class, &JNIString::from(message));
+}
+
+/// Unlike the jni crate's, it leaves an exception pending even if it fails: the one that stopped it.
+fn throw_new(env: &Env, class: &JNIStr, message: &JNIStr) {
+    let env = env.get_raw();
+    // SAFETY: the thread is attached with no exception pending, and both strings end in a NUL.
+    unsafe {
+        let class = ((**env).v1_1.FindClass)(env, class.as_ptr());
+        if !class.is_null() {
+            ((**env).v1_1.ThrowNew)(env, class, message.as_ptr());
+        }
+    }
+}
+
+pub fn short_of_stack() -> String {
+    format!(
+        "Tare needs {} KiB of free stack; recurse less deeply, or raise -Xss",
+        USUAL_STACK >> 10
+    )
 }
 
 fn exception_class(code: Code) -> &'static JNIStr {

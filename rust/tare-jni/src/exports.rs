@@ -12,7 +12,9 @@ type Bytes<'j> = JByteArray<'j>;
 type Longs<'j> = JLongArray<'j>;
 
 macro_rules! exports {
-    ($j:lifetime; $($name:ident($($arg:ident: $type:ty),*) $(-> $reply:ty)? = $function:path;)+) => {
+    ($j:lifetime; $(
+        $name:ident($($arg:ident: $type:ty),*) $(-> $reply:ty)? = $function:path $(, $stack:ident)?;
+    )+) => {
         $(#[unsafe(export_name = concat!("Java_io_tare_internal_Native_", stringify!($name)))]
         #[allow(non_snake_case)]
         extern "system" fn $name<$j>(
@@ -20,14 +22,15 @@ macro_rules! exports {
             _: JClass<$j>,
             $($arg: $type),*
         ) $(-> $reply)? {
-            entry::enter(&mut env, |env| $function(env, $($arg),*))
+            let stack = [$(entry::$stack,)? entry::USUAL_STACK][0];
+            entry::enter(&mut env, stack, |env| $function(env, $($arg),*))
         })+
     };
 }
 
 exports! {
     'j;
-    start(collector: JClass<'j>, limit: jlong, threads: jint) = process::start;
+    start(collector: JClass<'j>, limit: jlong, threads: jint) = process::start, ANY_STACK;
     setProcessLimit(limit: jlong) = process::set_limit;
     setDeviceLimit(limit: jlong) = crate::device::set_limit;
     memoryStats() -> Longs<'j> = process::stats;
@@ -35,22 +38,25 @@ exports! {
     purge() = process::purge;
     setHeapProfiling(active: bool) = process::set_heap_profiling;
     dumpHeapProfile(file: Bytes<'j>) = process::dump_heap_profile;
-    heldBytes() -> jlong = process::held_bytes;
-    isCollectionDue() -> bool = process::is_collection_due;
-    markSurvivors(may_rise: bool) = process::mark_survivors;
-    window(address: jlong, capacity: jint) -> JByteBuffer<'j> = process::window;
-    release(handle: jlong) = process::release;
-    releaseAll(handles: Longs<'j>, count: jint) = process::release_all;
+    heldBytes() -> jlong = process::held_bytes, ANY_STACK;
+    isCollectionDue() -> bool = process::is_collection_due, ANY_STACK;
+    markSurvivors(may_rise: bool) = process::mark_survivors, ANY_STACK;
+    window(address: jlong, capacity: jint) -> JByteBuffer<'j> = process::window, ANY_STACK;
+    release(handle: jlong) = process::release, ANY_STACK;
+    releaseAll(handles: Longs<'j>, count: jint) = process::release_all, ANY_STACK;
+    panicAfter(calls: jint) = crate::panics::panic_after;
+    refuseCharges(first: jint, end: jint) = process::refuse_charges;
+    stopRefusing() -> jint = process::stop_refusing;
 
     owners() -> Bytes<'j> = census::owners;
     deviceOwners() -> Bytes<'j> = census::device_owners;
     largestTensors(most: jint) -> Bytes<'j> = census::largest_tensors;
-    ownerName(owner: jlong) -> Bytes<'j> = census::owner_name;
+    ownerName(owner: jlong) -> Bytes<'j> = census::owner_name, ANY_STACK;
     scopeCreate(parent: jlong, name: Bytes<'j>, limit: jlong, metered: bool) -> jlong
         = scope::create;
-    scopeLetOut(tensor: jlong) = scope::let_out;
-    setLimit(owner: jlong, limit: jlong) = scope::set_limit;
-    figures(owner: jlong) -> Longs<'j> = scope::figures;
+    scopeLetOut(tensor: jlong) = scope::let_out, ANY_STACK;
+    setLimit(owner: jlong, limit: jlong) = scope::set_limit, ANY_STACK;
+    figures(owner: jlong) -> Longs<'j> = scope::figures, ANY_STACK;
 
     tensorCreate(scope: jlong, dtype: jint, dims: Longs<'j>, zeroed: bool) -> Longs<'j>
         = tensor::create;
@@ -64,7 +70,7 @@ exports! {
     tensorShare(tensor: jlong) -> Longs<'j> = tensor::share;
     tensorTake(scope: jlong, tensor: jlong) -> Longs<'j> = tensor::take;
     tensorType(tensor: jlong) -> Longs<'j> = tensor::value_type;
-    tensorString(tensor: jlong, index: jlong) -> Bytes<'j> = tensor::string;
+    tensorString(tensor: jlong, index: jlong) -> Bytes<'j> = tensor::string, ANY_STACK;
 
     opFind(name: Bytes<'j>) -> jint = ops::find;
     opDescribe(op: jint) -> Bytes<'j> = ops::describe;
@@ -113,19 +119,21 @@ exports! {
     ) -> Longs<'j> = session::run;
     sessionWrites(session: jlong, words: Longs<'j>, count: jint) -> bool = session::writes;
     cancelCreate() -> jlong = crate::cancel::create;
-    cancelThrow(switch: jlong) = crate::cancel::throw;
+    cancelThrow(switch: jlong) = crate::cancel::throw, ANY_STACK;
 
     sessionAllow(session: jlong, path: Bytes<'j>, may_write: bool) = crate::saving::allow;
+    sessionTrustFeeds(session: jlong, trusts: bool) = crate::saving::trust_feeds;
     sessionCheckpoint(session: jlong, loaded: Bytes<'j>, prefix: Bytes<'j>, restores: bool)
         = crate::saving::checkpoint;
     sessionExport(session: jlong, loaded: Bytes<'j>, wanted: Bytes<'j>, words: Longs<'j>, count: jint)
         = crate::saving::export;
 
-    startCallbacks(class: JClass<'j>) = crate::callbacks::start;
+    startCallbacks(class: JClass<'j>) = crate::callbacks::start, ANY_STACK;
     customOpRegister(name: Bytes<'j>) = crate::callbacks::register;
     customOpRemove(name: Bytes<'j>) -> bool = crate::callbacks::remove;
 
-    modelLoad(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::load;
+    modelLoad(supplier: JObject<'j>, words: Longs<'j>, count: jint, timeout_millis: jlong)
+        -> Bytes<'j> = model::load;
     modelInfo(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::info;
     modelFile(supplier: JObject<'j>, words: Longs<'j>, count: jint) -> Bytes<'j> = model::file;
     modelForServing(session: jlong, loaded: Bytes<'j>, words: Longs<'j>, count: jint) -> Bytes<'j>

@@ -1,6 +1,9 @@
 //! What happens when a class loader takes the library, and when that loader is collected.
+//!
+//! These two exports have no Java caller to throw to, so each catches its own panics.
 
 use std::ffi::c_void;
+use std::panic::catch_unwind;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use jni::objects::JValue;
@@ -16,12 +19,12 @@ static TAKEN: AtomicBool = AtomicBool::new(false);
 
 #[unsafe(export_name = "JNI_OnLoad")]
 extern "system" fn on_load(vm: *mut sys::JavaVM, _: *mut c_void) -> jint {
-    // SAFETY: the JVM passes itself.
-    let vm = unsafe { JavaVM::from_raw(vm) };
-    if vm.with_top_local_frame(offer_version).is_err() || TAKEN.swap(true, Relaxed) {
-        return JNI_ERR;
-    }
-    JNI_VERSION_1_8
+    let load = || {
+        // SAFETY: the JVM passes itself.
+        let vm = unsafe { JavaVM::from_raw(vm) };
+        vm.with_top_local_frame(offer_version).is_ok() && !TAKEN.swap(true, Relaxed)
+    };
+    if catch_unwind(load).unwrap_or(false) { JNI_VERSION_1_8 } else { JNI_ERR }
 }
 
 /// Java throws if its version is another, and then no native method is ever bound.
@@ -35,7 +38,9 @@ fn offer_version(env: &mut Env) -> Reply<()> {
 
 #[unsafe(export_name = "JNI_OnUnload")]
 extern "system" fn on_unload(_: *mut sys::JavaVM, _: *mut c_void) {
-    tare_cpu::shut_down_pool();
-    allocator::set_background_thread(false);
-    allocator::purge();
+    _ = catch_unwind(|| {
+        tare_cpu::shut_down_pool();
+        allocator::set_background_thread(false);
+        allocator::purge();
+    });
 }

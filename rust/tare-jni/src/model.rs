@@ -1,6 +1,7 @@
 //! Loading a SavedModel, which Java then holds as a session and a graph, and describing one.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jni::Env;
 use jni::objects::{JByteArray, JLongArray, JObject};
@@ -12,7 +13,7 @@ use tare_import::saved_model::{Signature, SignatureTensor};
 
 use crate::answer::Answer;
 use crate::entry::Reply;
-use crate::handles::{self, Object};
+use crate::handles::{self, Delivery, Object};
 use crate::words::{self, Words};
 use crate::{allocator, arrays, collection, scope, source};
 
@@ -25,6 +26,7 @@ pub fn load<'j>(
     supplier: JObject,
     words: JLongArray,
     count: jint,
+    timeout_millis: jlong,
 ) -> Reply<JByteArray<'j>> {
     collection::relieve_pressure();
     let request = words::copy(env, &words, count)?;
@@ -36,8 +38,9 @@ pub fn load<'j>(
     let allowed = |_| Ok((words.text()?.into(), crate::saving::access(words.word()? != 0)));
     let allowed_paths = (0..allowed_count).map(allowed).collect::<Result<_>>()?;
     let gpu = crate::device::options(&mut words)?;
-    let options =
-        LoadOptions { serving_only, keep_assets, allowed_paths, gpu, tags: texts(&mut words)? };
+    let millis = u64::try_from(timeout_millis).ok().filter(|&millis| millis > 0);
+    let (timeout, tags) = (millis.map(Duration::from_millis), texts(&mut words)?);
+    let options = LoadOptions { serving_only, keep_assets, allowed_paths, gpu, timeout, tags };
     let source = source::read(env, &supplier, &mut words)?;
     hand_over(env, SavedModel::load_from(source, &options, &account), &account)
 }
@@ -73,15 +76,12 @@ fn hand_over<'j>(
 
     let (session, signatures, description) = loaded?.into_parts();
     let session = Arc::new(session);
-    let handle = handles::insert(Object::Session(session.clone()))?;
-    let describe = |env| {
-        let (mut answer, graph) = (Answer::new(), session.graph().read());
-        answer.number(handle)?;
-        answer.bytes(&description)?;
-        answer.list(&signatures, |answer, signature| write_signature(answer, signature, &graph))?;
-        answer.send(env)
-    };
-    describe(env).inspect_err(|_| drop(handles::remove(handle)))
+    let (mut delivery, mut answer) = (Delivery::default(), Answer::new());
+    answer.number(delivery.add(Object::Session(session.clone()))?)?;
+    answer.bytes(&description)?;
+    let graph = session.graph().read();
+    answer.list(&signatures, |answer, signature| write_signature(answer, signature, &graph))?;
+    answer.send(env).inspect(|_| delivery.complete())
 }
 
 fn texts(words: &mut Words) -> Result<Vec<String>> {

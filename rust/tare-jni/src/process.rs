@@ -3,9 +3,10 @@
 use jni::Env;
 use jni::objects::{JByteArray, JByteBuffer, JClass, JLongArray};
 use jni::sys::{jint, jlong};
+use tare_core::ledger::faults;
 use tare_core::{Account, Kind};
 
-use crate::entry::Reply;
+use crate::entry::{self, Reply};
 use crate::handles::{self, Object};
 use crate::{allocator, arrays, collection};
 
@@ -13,6 +14,7 @@ use crate::{allocator, arrays, collection};
 const PURGE_FROM: usize = 1 << 20;
 
 pub fn start(env: &mut Env, collector: JClass, limit: jlong, threads: jint) -> Reply<()> {
+    entry::cache_exception_classes(env)?;
     set_limit(env, limit)?;
     tare_cpu::set_threads(threads.max(1) as usize);
     allocator::set_background_thread(true);
@@ -64,6 +66,15 @@ pub fn is_collection_due(_: &mut Env) -> Reply<bool> {
 pub fn mark_survivors(_: &mut Env, may_rise: bool) -> Reply<()> {
     collection::mark_survivors(may_rise);
     Ok(())
+}
+
+pub fn refuse_charges(_: &mut Env, first: jint, end: jint) -> Reply<()> {
+    faults::refuse_charges(first as usize..end as usize);
+    Ok(())
+}
+
+pub fn stop_refusing(_: &mut Env) -> Reply<jint> {
+    Ok(faults::stop_refusing() as jint)
 }
 
 pub fn window<'j>(env: &mut Env<'j>, address: jlong, capacity: jint) -> Reply<JByteBuffer<'j>> {

@@ -23,6 +23,11 @@ pub fn allow(env: &mut Env, session: jlong, path: JByteArray, may_write: bool) -
     Ok(session.resources().files().allow(Path::new(&path), access(may_write))?)
 }
 
+pub fn trust_feeds(_: &mut Env, session: jlong, trusts: bool) -> Reply<()> {
+    handles::session(session)?.resources().files().trust_feeds(trusts);
+    Ok(())
+}
+
 /// `loaded` is the description of the model that the session was loaded from, or null.
 pub fn checkpoint(
     env: &mut Env,

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jni::Env;
 use jni::objects::{JByteArray, JLongArray};
 use jni::sys::jlong;
-use tare_core::{Account, Kind, Purse, Tensor};
+use tare_core::{Account, Kind, Purse};
 
 use crate::entry::Reply;
 use crate::handles::{self, Object};
@@ -102,14 +102,7 @@ pub fn create(
 /// stays with the closed scope's account, because Java's block must not be swapped for a copy.
 pub fn let_out(_: &mut Env, handle: jlong) -> Reply<()> {
     // The process has counted these bytes all along, so nothing is charged or refused.
-    _ = handles::with_tensor(handle, |held| {
-        if held.is_unique()
-            && let Ok(moved) =
-                std::mem::replace(held, Tensor::scalar(0)).into_exclusive(tensor::purse())
-        {
-            *held = moved;
-        }
-    });
+    _ = handles::with_tensor(handle, |held| held.charge_to(tensor::purse()));
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use jni::objects::{JByteArray, JObject, JValue};
+use jni::objects::{JByteArray, JObject, JString, JValue};
 use jni::refs::Global;
 use jni::sys::jint;
 use jni::{Env, JavaVM, jni_sig, jni_str};
@@ -52,21 +52,34 @@ impl Reader {
     ) -> io::Result<T> {
         let reply = self.vm.attach_current_thread_for_scope(|env| {
             let path = env.byte_array_from_slice(path.as_bytes())?;
-            call(env, &self.object, JValue::Object(&path))
-        });
-        reply.map_err(|error| match error {
-            jni::errors::Error::CaughtJavaException { name, msg, .. } => {
-                let kind = match &*name {
-                    "java.nio.file.NoSuchFileException" => return io::ErrorKind::NotFound.into(),
-                    "java.nio.file.AccessDeniedException" => io::ErrorKind::PermissionDenied,
-                    "java.io.EOFException" => io::ErrorKind::UnexpectedEof,
-                    _ => io::ErrorKind::Other,
-                };
-                io::Error::new(kind, format!("{name}: {msg}"))
+            let reply = call(env, &self.object, JValue::Object(&path));
+            match catch(env)? {
+                Some(thrown) => Ok(Err(thrown)),
+                None => reply.map(Ok),
             }
-            other => io::Error::other(other.to_string()),
-        })
+        });
+        reply.map_err(|error: jni::errors::Error| io::Error::other(error.to_string()))?
     }
+}
+
+/// Takes the pending exception, if there is one. The jni crate would copy its whole stack trace.
+fn catch(env: &mut Env) -> jni::errors::Result<Option<io::Error>> {
+    let Some(thrown) = env.exception_occurred() else { return Ok(None) };
+    env.exception_clear();
+    let text = env.call_method(thrown, jni_str!("toString"), jni_sig!("()Ljava/lang/String;"), &[]);
+    let Ok(text) = text else {
+        env.exception_clear();
+        return Ok(Some(io::Error::other("Java's stack or heap is full")));
+    };
+    let text = env.cast_local::<JString>(text.l()?)?.try_to_string(env)?;
+    Ok(Some(match text.split(':').next() {
+        Some("java.nio.file.NoSuchFileException") => io::ErrorKind::NotFound.into(),
+        Some("java.nio.file.AccessDeniedException") => {
+            io::Error::new(io::ErrorKind::PermissionDenied, text)
+        }
+        Some("java.io.EOFException") => io::Error::new(io::ErrorKind::UnexpectedEof, text),
+        _ => io::Error::other(text),
+    }))
 }
 
 struct JavaTree {

@@ -53,7 +53,7 @@ fn deliver<'j>(
         let start = records.len();
         records.extend([0, address as jlong, bytes as jlong]);
         describe_tensor(&tensor, &mut records);
-        records[start] = delivery.add(tensor)?;
+        records[start] = delivery.add(Object::Tensor(tensor))?;
     }
     let records = arrays::longs(env, &records)?;
     delivery.complete();

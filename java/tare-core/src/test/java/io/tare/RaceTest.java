@@ -1,7 +1,13 @@
 package io.tare;
 
 import static io.tare.Failures.assertClosed;
+import static io.tare.Workload.EAGER;
+import static io.tare.Workload.LOAD;
+import static io.tare.Workload.RUN;
+import static io.tare.Workload.TENSORS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.tare.junit.DetectLeaks;
 import io.tare.op.Ops;
@@ -9,6 +15,7 @@ import io.tare.types.TFloat32;
 import io.tare.types.TInt32;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
@@ -77,6 +84,39 @@ final class RaceTest {
                   assertEquals(i + 1f, model.apply((float) i));
                 }
               });
+    }
+  }
+
+  @Test
+  void anInterruptFailsNoCallAndStaysSet() {
+    for (Workload workload : EnumSet.of(TENSORS, LOAD, RUN, EAGER)) {
+      Thread.currentThread().interrupt();
+      try {
+        workload.run();
+      } finally {
+        assertTrue(Thread.interrupted(), workload + " cleared the interrupt");
+      }
+    }
+  }
+
+  @Test
+  void aRunnerThatThreadsShareByMistakeThrowsAtWorst() {
+    try (Increment model = new Increment();
+        TFloat32 input = filled(7)) {
+      for (int round = 0; round < 10 * ROUNDS; round++) {
+        Session.Runner shared = model.session.runner().fetch("sum");
+        IntStream.range(0, THREADS)
+            .parallel()
+            .forEach(
+                thread -> {
+                  try {
+                    shared.feed("input", input).addTarget("one").run().close();
+                  } catch (RuntimeException e) {
+                    assertFalse(e.toString().contains("a bug in Tare"), e::toString);
+                  }
+                });
+      }
+      requireEights(model, input);
     }
   }
 

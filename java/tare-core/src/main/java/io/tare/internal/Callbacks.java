@@ -9,6 +9,7 @@ import io.tare.op.custom.CustomNode;
 import io.tare.op.custom.CustomOp;
 import io.tare.proto.AttrValue;
 import java.lang.System.Logger.Level;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,7 +44,9 @@ public final class Callbacks {
 
   public static boolean remove(String name) {
     synchronized (FACTORIES) {
-      return FACTORIES.remove(name) != null && Native.customOpRemove(name.getBytes(UTF_8));
+      return FACTORIES.containsKey(name)
+          && Native.customOpRemove(name.getBytes(UTF_8))
+          && FACTORIES.remove(name) != null;
     }
   }
 
@@ -64,23 +67,36 @@ public final class Callbacks {
 
   /** Takes the inputs' records, and gives new handles to the outputs. */
   static long[] compute(long number, long runScope, long[] records) throws Exception {
-    return attempt(
-        () -> {
-          Region region = null;
-          try {
-            region = Region.openUnder(runScope, "a custom op");
-            List<Tensor> inputs = List.of(TensorMemory.adoptAll(records));
-            Instance instance = Objects.requireNonNull(INSTANCES.get(number));
-            List<? extends Tensor> outputs = instance.op().compute(instance.node(), inputs);
-            return share(Objects.requireNonNull(outputs, "the op gave null for its outputs"));
-          } finally {
-            if (region == null) {
-              TensorMemory.releaseAll(records);
-            } else {
-              region.close();
-            }
-          }
-        });
+    Words outputs = new Words();
+    try {
+      return attempt(() -> computeInto(outputs, number, runScope, records));
+    } catch (Throwable e) {
+      Native.releaseAll(outputs.array(), outputs.size());
+      throw e;
+    }
+  }
+
+  private static long[] computeInto(Words handles, long number, long runScope, long[] records)
+      throws Exception {
+    Region region;
+    try {
+      region = Region.openUnder(runScope, "a custom op");
+    } catch (Throwable e) {
+      TensorMemory.releaseAll(records);
+      throw e;
+    }
+    try {
+      List<Tensor> inputs = List.of(TensorMemory.adoptAll(records));
+      Instance instance = Objects.requireNonNull(INSTANCES.get(number));
+      List<? extends Tensor> outputs = instance.op().compute(instance.node(), inputs);
+      for (Tensor output : Objects.requireNonNull(outputs, "the op gave null for its outputs")) {
+        Objects.requireNonNull(output, "an output of the op is null");
+        handles.add(TensorMemory.of(output).newHandle());
+      }
+      return Arrays.copyOf(handles.array(), handles.size());
+    } finally {
+      region.close();
+    }
   }
 
   static void close(long number) {
@@ -134,20 +150,6 @@ public final class Callbacks {
       attributes.put(answer.text(), AttrValue.parseFrom(answer.bytes()));
     }
     return new CustomNode(name, op, attributes);
-  }
-
-  private static long[] share(List<? extends Tensor> outputs) {
-    long[] handles = new long[outputs.size()];
-    try {
-      for (int at = 0; at < handles.length; at++) {
-        Tensor output = Objects.requireNonNull(outputs.get(at), "an output of the op is null");
-        handles[at] = TensorMemory.of(output).newHandle();
-      }
-      return handles;
-    } catch (RuntimeException | Error e) {
-      Native.releaseAll(handles, handles.length);
-      throw e;
-    }
   }
 
   private static System.Logger logger() {

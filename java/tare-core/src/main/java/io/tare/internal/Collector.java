@@ -120,7 +120,7 @@ public final class Collector implements Runnable {
         for (Roster roster : ROSTERS) {
           roster.measureOwners();
         }
-      } catch (OutOfMemoryError e) {
+      } catch (RuntimeException | Error e) {
         // The next round tries again.
       }
       follow(ROUND_NANOS);
@@ -179,8 +179,8 @@ public final class Collector implements Runnable {
     for (long left = nanos; left > 0; left = end - System.nanoTime()) {
       try {
         drain((Claim) QUEUE.remove(left / 1_000_000 + 1), BATCH);
-      } catch (InterruptedException | OutOfMemoryError e) {
-        // Neither is a reason to stop: nothing else would free what is still open.
+      } catch (InterruptedException | RuntimeException | Error e) {
+        // A full heap or a broken logger is no reason to stop: nothing else frees what is open.
       }
     }
   }
@@ -231,7 +231,7 @@ public final class Collector implements Runnable {
           sweep();
           Native.markSurvivors(false);
         } else {
-          orphan.close();
+          orphan.reclaim();
         }
       }
     }

@@ -1,5 +1,6 @@
 package io.tare.internal;
 
+import java.util.Map;
 import org.tensorflow.ndarray.buffer.DataBuffer;
 import org.tensorflow.ndarray.buffer.DataBufferWindow;
 import org.tensorflow.ndarray.buffer.DataStorageVisitor;
@@ -15,7 +16,18 @@ import org.tensorflow.ndarray.impl.buffer.Validator;
  * @param <B> the kind of buffer that the subclass is
  */
 abstract class NativeBuffer<T, B extends DataBuffer<T>> extends AbstractDataBuffer<T> {
-  private static final String RAW_BUFFERS = "org.tensorflow.ndarray.impl.buffer.raw";
+  private static final String RAW = "org.tensorflow.ndarray.impl.buffer.raw.";
+
+  /** The visitors with which the array library's own buffers copy, and their elements' widths. */
+  private static final Map<String, Integer> COPIERS =
+      Map.of(
+          RAW + "BooleanRawDataBuffer$1", 1,
+          RAW + "ByteRawDataBuffer$1", Byte.BYTES,
+          RAW + "ShortRawDataBuffer$1", Short.BYTES,
+          RAW + "IntRawDataBuffer$1", Integer.BYTES,
+          RAW + "FloatRawDataBuffer$1", Float.BYTES,
+          RAW + "LongRawDataBuffer$1", Long.BYTES,
+          RAW + "DoubleRawDataBuffer$1", Double.BYTES);
 
   final TensorMemory memory;
   final long size;
@@ -85,11 +97,12 @@ abstract class NativeBuffer<T, B extends DataBuffer<T>> extends AbstractDataBuff
 
   /**
    * A visitor could keep the address beyond the pin, so only those of the array library's own
-   * buffers get it. They copy and return, which makes copies into a tensor quick.
+   * buffers get it. They copy and return, which makes copies into a tensor quick. They don't look
+   * at the width, which after an unchecked cast may be less than theirs.
    */
   @Override
   public <R> R accept(DataStorageVisitor<R> visitor) {
-    if (!isLibraryVisitor(visitor, RAW_BUFFERS)) {
+    if (!isCopier(visitor.getClass())) {
       return visitor.fallback();
     }
     memory.pin();
@@ -100,9 +113,8 @@ abstract class NativeBuffer<T, B extends DataBuffer<T>> extends AbstractDataBuff
     }
   }
 
-  private static boolean isLibraryVisitor(DataStorageVisitor<?> visitor, String packageName) {
-    Class<?> type = visitor.getClass();
-    return type.getPackageName().equals(packageName)
+  private boolean isCopier(Class<?> type) {
+    return COPIERS.getOrDefault(type.getName(), 0) == width
         && type.getClassLoader() == DataBuffer.class.getClassLoader();
   }
 

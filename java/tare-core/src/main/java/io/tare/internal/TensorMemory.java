@@ -41,23 +41,37 @@ public final class TensorMemory {
   }
 
   static TensorMemory adopt(long[] record) {
-    return new TensorMemory(record, 0, null, null);
+    try {
+      return new TensorMemory(record, 0, null, null);
+    } catch (Throwable e) {
+      releaseAll(record);
+      throw e;
+    }
   }
 
-  /** The tensors of consecutive records, which the caller now owns. */
+  /** The tensors of consecutive records, which the caller now owns. If it throws, all are freed. */
   public static Tensor[] adoptAll(long[] records) {
     int count = 0;
     for (int at = 0; at < records.length; at = following(records, at)) {
       count++;
     }
     Tensor[] tensors = new Tensor[count];
-    for (int i = 0, at = 0; i < count; i++, at = following(records, at)) {
-      tensors[i] = new TensorMemory(records, at, null, null).asTensor();
+    int adopted = 0;
+    try {
+      for (int at = 0; adopted < count; adopted++, at = following(records, at)) {
+        tensors[adopted] = new TensorMemory(records, at, null, null).asTensor();
+      }
+      return tensors;
+    } catch (Throwable e) {
+      releaseAll(records);
+      while (adopted > 0) {
+        tensors[--adopted].close();
+      }
+      throw e;
     }
-    return tensors;
   }
 
-  /** Frees the tensors of consecutive records that nothing has adopted. */
+  /** Frees the tensors of consecutive records that no program has seen. */
   static void releaseAll(long[] records) {
     for (int at = 0; at < records.length; at = following(records, at)) {
       Native.release(records[at]);
