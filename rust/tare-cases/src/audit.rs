@@ -6,6 +6,8 @@ use std::sync::Arc;
 use tare_core::{Account, Kind, Purse, Result, Tensor, ensure};
 use tare_cuda::{Gpu, GpuOptions};
 
+use crate::refuser::{Refuse, Refuser};
+
 pub(crate) struct Audit {
     root: Account,
     /// Pays for the graph, and for the session's plans, resources and runs.
@@ -15,10 +17,11 @@ pub(crate) struct Audit {
     /// Pays for the recorded values.
     pub expected: Purse,
     pub options: GpuOptions,
+    pub refuser: Refuser,
 }
 
 impl Audit {
-    pub fn new(options: GpuOptions) -> Self {
+    pub fn new(options: GpuOptions, refuse: Option<Refuse>) -> Self {
         let root = Account::root("the case");
         root.set_limit(Account::process().limit());
         let purse = |name| root.child(name).purse(Kind::Tensors);
@@ -29,6 +32,7 @@ impl Audit {
             results,
             expected: purse("the answers"),
             options,
+            refuser: Refuser::new(refuse),
             root,
         }
     }

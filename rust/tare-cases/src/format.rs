@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::read::MultiGzDecoder;
 use serde::Deserialize;
-use tare_core::{DType, Purse, Result, Shape, Tensor, error};
+use tare_core::{Account, DType, Purse, Result, Shape, Tensor, bail, error};
+use tare_graph::{Graph, Registry};
+use tare_import::{ImportOptions, import_graph_def, import_graph_file};
 
 /// A model, and steps that run in order in one session.
 #[derive(Deserialize)]
@@ -25,7 +27,22 @@ pub struct Case {
     pub(crate) atol: f64,
     #[serde(default)]
     pub(crate) static_shapes: BTreeMap<String, Option<Vec<i64>>>,
-    pub(crate) steps: Vec<Step>,
+    pub steps: Vec<Step>,
+}
+
+impl Case {
+    /// The graph of a case that has a GraphDef, at the account's expense.
+    pub fn import(&self, registry: &'static Registry, account: &Account) -> Result<Graph> {
+        let (mut graph, options) = (Graph::new(account), ImportOptions::default());
+        match (&self.graph, &self.graph_file, &self.saved_model) {
+            (Some(base64), None, None) => {
+                import_graph_def(&mut graph, registry, &from_base64(base64)?.into(), options)?
+            }
+            (None, Some(path), None) => import_graph_file(&mut graph, registry, path, options)?,
+            _ => bail!("a case has exactly one of graph, graph_file and saved_model"),
+        };
+        Ok(graph)
+    }
 }
 
 fn serving_tags() -> Vec<String> {
@@ -35,7 +52,7 @@ fn serving_tags() -> Vec<String> {
 /// Unknown keys are refused, because a step with a misspelt `expect` would check nothing.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(crate) struct Step {
+pub struct Step {
     pub signature: Option<String>,
     pub feeds: BTreeMap<String, Recorded>,
     pub targets: Vec<String>,
@@ -52,7 +69,7 @@ impl Step {
 
 /// A tensor as a case file has it.
 #[derive(Deserialize)]
-pub(crate) struct Recorded {
+pub struct Recorded {
     dtype: String,
     shape: Vec<i64>,
     #[serde(default)]
@@ -76,7 +93,7 @@ impl Recorded {
     }
 }
 
-pub(crate) fn from_base64(text: &str) -> Result<Vec<u8>> {
+fn from_base64(text: &str) -> Result<Vec<u8>> {
     BASE64_STANDARD.decode(text).map_err(|cause| error!("bad base64: {cause}"))
 }
 
@@ -84,10 +101,11 @@ pub(crate) fn from_base64(text: &str) -> Result<Vec<u8>> {
 /// own; a file that can't be read any further ends with one.
 pub fn read_cases(path: &Path) -> Result<impl Iterator<Item = Result<Case>>> {
     let file = File::open(path).map_err(|cause| error!(NotFound, "can't be opened: {cause}"))?;
-    let reader: Box<dyn Read> = match path.extension().is_some_and(|ending| ending == "gz") {
-        true => Box::new(MultiGzDecoder::new(file)),
-        false => Box::new(file),
-    };
+    let reader: Box<dyn Read> =
+        match path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz")) {
+            true => Box::new(MultiGzDecoder::new(file)),
+            false => Box::new(file),
+        };
     let folder = path.parent().unwrap_or(path).to_owned();
     let lines = BufReader::new(reader)
         .lines()
@@ -97,8 +115,11 @@ pub fn read_cases(path: &Path) -> Result<impl Iterator<Item = Result<Case>>> {
     Ok(filled.map(move |(number, line): (u64, _)| {
         let line =
             line.map_err(|cause| error!(DataLoss, "line {number} can't be read: {cause}"))?;
-        let mut case: Case = serde_json::from_str(line.trim_start_matches('\u{feff}'))
-            .map_err(|cause| error!("line {number} isn't a case: {cause}"))?;
+        let line = line.trim_start_matches('\u{feff}').trim_end();
+        let mut case: Case = serde_json::from_str(line).map_err(|cause| {
+            let hint = if line.contains('\r') { ". Save it with LF or CRLF line ends" } else { "" };
+            error!("line {number} isn't a case: {cause}{hint}")
+        })?;
         for model in [&mut case.graph_file, &mut case.saved_model].into_iter().flatten() {
             *model = folder.join(&model);
         }
@@ -118,7 +139,7 @@ pub fn find_case_files(path: &Path) -> Result<Vec<PathBuf>> {
         for entry in folder.read_dir().map_err(|cause| unreadable(&folder, cause))? {
             let entry = entry.map_err(|cause| unreadable(&folder, cause))?;
             let name = entry.file_name();
-            let name = name.to_string_lossy();
+            let name = name.to_string_lossy().to_ascii_lowercase();
             if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                 folders.push(entry.path());
             } else if name.ends_with(".jsonl") || name.ends_with(".jsonl.gz") {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use tare_core::{Kind, Result, Tensor, error};
+use tare_core::{Kind, Result, Tensor, ensure, error};
 use tare_graph::{AttrValue, Attrs, Effect, Graph, Node, NodeId, Op, Port, Registry, Weight};
 use tare_runtime::{Eager, EagerOp, Session, SharedGraph};
 
@@ -82,7 +82,14 @@ impl<'g> OneNode<'g> {
             let fetched = step.fetches.iter().map(|port| outputs.get(port.index as usize).cloned());
             Ok(fetched.flatten().collect())
         };
-        step.judge(&run(), audit)
+        let held = audit.model.live() + audit.results.account().live();
+        let is_pure = self.op.def().effect == Effect::Pure;
+        let outcome = audit.refuser.call(run, || {
+            let now = audit.model.live() + audit.results.account().live();
+            ensure!(now == held || !is_pure, "{now} bytes are charged, and {held} were");
+            Ok(())
+        })?;
+        step.judge_unless(|| !is_pure, &outcome, audit)
     }
 
     /// Leaves the node's first `kept` inputs as they are, and makes the other feeds constants.

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use tare_core::{Account, Error, Result, bail, ensure};
 use tare_cuda::GpuOptions;
-use tare_graph::{Graph, Port, Registry};
-use tare_import::{ImportOptions, import_graph_def, import_graph_file};
+use tare_graph::{Port, Registry};
 use tare_runtime::{Session, SharedGraph};
 
 use crate::audit::Audit;
-use crate::format::{Case, from_base64, read_cases};
+use crate::format::{Case, read_cases};
 use crate::lacking::lacking_ops;
 use crate::one_node::OneNode;
+use crate::refuser::Refuse;
 use crate::step::{Bound, check_static_shapes};
 use crate::tally::Outcome;
 
@@ -90,9 +90,22 @@ impl Replayer {
     }
 
     pub fn replay(&self, case: &Case) -> Outcome {
+        self.replay_under(case, &Audit::new(self.options, None))
+    }
+
+    /// Replays the case with a charge refused. The call that it fails must leave nothing behind,
+    /// and work when it is made again. Gives `None` if the case makes too few charges.
+    ///
+    /// Charges are counted in the whole process, so nothing else may run meanwhile.
+    pub fn replay_refusing(&self, case: &Case, refuse: Refuse) -> Option<Outcome> {
+        let audit = Audit::new(self.options, Some(refuse));
+        let outcome = self.replay_under(case, &audit);
+        (matches!(outcome, Outcome::Failed(_)) || !audit.refuser.is_pending()).then_some(outcome)
+    }
+
+    fn replay_under(&self, case: &Case, audit: &Audit) -> Outcome {
         let audited = || {
-            let audit = Audit::new(self.options);
-            let outcome = self.run(case, &audit)?;
+            let outcome = self.run(case, audit)?;
             audit.after_closing().map(|()| outcome)
         };
         match catch_unwind(AssertUnwindSafe(audited)) {
@@ -107,7 +120,8 @@ impl Replayer {
 
     fn run(&self, case: &Case, audit: &Audit) -> Result<Outcome> {
         ensure!(!case.steps.is_empty(), "it has no steps");
-        let model = match self.load(case, audit).map_err(|error| error.within("loading"))? {
+        let loaded = audit.refuser.call(|| self.load(case, audit), || audit.after_closing());
+        let model = match loaded.flatten().map_err(|error| error.within("loading"))? {
             Loaded::Model(model) => model,
             Loaded::Lacks(ops) => return Ok(Outcome::Lacks(ops)),
         };
@@ -125,6 +139,10 @@ impl Replayer {
         }
         for (index, step) in steps.iter().enumerate() {
             step.run(session, audit).map_err(in_step(index))?;
+            // Later steps may rest on what this one did by halves, or twice.
+            if audit.refuser.has_failed_a_call() && step.has_effects(session) {
+                return Ok(Outcome::Passed);
+            }
         }
         if let Some(one_node) = OneNode::find(&session.graph().read(), &steps) {
             one_node.replay(&steps, self.registry, audit)?;
@@ -135,22 +153,13 @@ impl Replayer {
 
     fn load(&self, case: &Case, audit: &Audit) -> Result<Loaded> {
         let account = &audit.model;
-        let (mut graph, options) = (Graph::new(account), ImportOptions::default());
-        match (&case.graph, &case.graph_file, &case.saved_model) {
-            (Some(base64), None, None) => {
-                import_graph_def(&mut graph, self.registry, &from_base64(base64)?.into(), options)?
-            }
-            (None, Some(path), None) => {
-                import_graph_file(&mut graph, self.registry, path, options)?
-            }
-            (None, None, Some(folder)) => {
-                return match self.load_saved_model {
-                    Some(load) => load(folder, &case.tags, self.options, account),
-                    None => Ok(Loaded::Lacks(vec!["SavedModel".into()])),
-                };
-            }
-            _ => bail!("a case has exactly one of graph, graph_file and saved_model"),
-        };
+        if let (None, None, Some(folder)) = (&case.graph, &case.graph_file, &case.saved_model) {
+            return match self.load_saved_model {
+                Some(load) => load(folder, &case.tags, self.options, account),
+                None => Ok(Loaded::Lacks(vec!["SavedModel".into()])),
+            };
+        }
+        let graph = case.import(self.registry, account)?;
         let session = Session::new(SharedGraph::new(graph), account.clone());
         Ok(Loaded::Model(Box::new(session.with_gpu(audit.gpu()?))))
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tare_core::{Result, Tensor, bail, ensure, error};
+use tare_core::{Code, Result, Tensor, bail, ensure, error};
 use tare_graph::{Cancel, Facts, Graph, NodeId, Port, StaticShape};
 use tare_runtime::{Request, RunOptions, Session, SharedGraph};
 
@@ -44,13 +44,16 @@ impl<'a> Bound<'a> {
 
     /// Checks the outcome, the ledger, and that what was inferred fits the results.
     pub fn run(&self, session: &Session, audit: &Audit) -> Result<()> {
-        let (ports, values): (Vec<_>, Vec<_>) = self.feeds.iter().copied().unzip();
-        let values = values.iter().map(|value| value.to_tensor(&audit.feeds));
+        let ports = self.fed_ports();
         let request = Request { feeds: &ports, fetches: &self.fetches, targets: &self.targets };
         let cancel = Cancel::after(Some(TIMEOUT));
         let options = RunOptions::new(&audit.results, &cancel);
-        let outcome = session.run(request, values.collect::<Result<_>>()?, &options);
-        self.judge(&outcome, audit)?;
+        let run = || {
+            let values = self.feeds.iter().map(|(_, value)| value.to_tensor(&audit.feeds));
+            session.run(request, values.collect::<Result<_>>()?, &options)
+        };
+        let outcome = audit.refuser.call(run, || audit.after_run(&[]))?;
+        self.judge_unless(|| self.has_effects(session), &outcome, audit)?;
         let outputs = outcome.unwrap_or_default();
         audit.after_run(&outputs)?;
         for ((name, &port), output) in self.step.fetches().zip(&self.fetches).zip(&outputs) {
@@ -59,8 +62,35 @@ impl<'a> Bound<'a> {
         Ok(())
     }
 
+    /// Whether it may change a resource, or draw random numbers.
+    pub fn has_effects(&self, session: &Session) -> bool {
+        let feeds = &self.fed_ports();
+        let survey =
+            session.survey(Request { feeds, fetches: &self.fetches, targets: &self.targets });
+        survey.is_ok_and(|survey| survey.writes_variable || !survey.effects.is_empty())
+    }
+
+    fn fed_ports(&self) -> Vec<Port> {
+        self.feeds.iter().map(|&(port, _)| port).collect()
+    }
+
+    /// As [`judge`](Self::judge). But a run with effects that was refused halfway and then repeated
+    /// may differ from the record, though it may not reveal a bug.
+    pub fn judge_unless(
+        &self,
+        has_effects: impl FnOnce() -> bool,
+        outcome: &Result<Vec<Tensor>>,
+        audit: &Audit,
+    ) -> Result<()> {
+        let is_bug = outcome.as_ref().is_err_and(|error| error.code() == Code::Internal);
+        if audit.refuser.has_failed_a_call() && !is_bug && has_effects() {
+            return Ok(());
+        }
+        self.judge(outcome, audit)
+    }
+
     /// Compares an outcome with the recorded one.
-    pub fn judge(&self, outcome: &Result<Vec<Tensor>>, audit: &Audit) -> Result<()> {
+    fn judge(&self, outcome: &Result<Vec<Tensor>>, audit: &Audit) -> Result<()> {
         let outputs = match (outcome, &self.step.error) {
             (Ok(outputs), None) => outputs,
             (Err(error), Some(code)) if error.code().name() == code => return Ok(()),

@@ -1,13 +1,12 @@
 //! `tare check`: replays case files.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use tare::core::{Account, Result, bail, error};
+use tare::core::{Account, Result};
 use tare::cuda::{Gpu, GpuOptions};
-use tare::graph::Port;
-use tare::{LoadOptions, ModelInfo, SavedModel, Session};
-use tare_cases::{Loaded, Model, Outcome, Replayer, Side, Tally, find_case_files};
+use tare_cases::{Outcome, Tally, find_case_files};
+use tare_cli::replayer;
 
 use crate::console::Console;
 
@@ -47,7 +46,7 @@ impl Check {
                 }
             }
         }
-        let replayer = Replayer::new(tare::registry()).with_saved_models(load).on(gpu);
+        let replayer = replayer().on(gpu);
         for (done, file) in files.iter().enumerate() {
             replayer.replay_file(file, &mut |name, outcome| {
                 tally.add(&outcome);
@@ -67,38 +66,5 @@ impl Check {
         let went_well = tally.failed == 0 && (tally.lacking == 0 || self.allow_missing_ops);
         console.line(format_args!("{}: {tally}", if went_well { "ok" } else { "not ok" }));
         Ok(went_well)
-    }
-}
-
-fn load(folder: &Path, tags: &[String], gpu: GpuOptions, account: &Account) -> Result<Loaded> {
-    let options = LoadOptions { tags: tags.into(), gpu, ..LoadOptions::default() };
-    SavedModel::load(folder, &options, account)
-        .map(|model| Loaded::Model(Box::new(Checked(model))))
-        .or_else(|error| match ModelInfo::read(folder, Some(tags), account) {
-            Ok(ModelInfo { missing_ops, .. })
-                if missing_ops.iter().any(|op| error.message().contains(op)) =>
-            {
-                Ok(Loaded::Lacks(missing_ops))
-            }
-            _ => Err(error),
-        })
-}
-
-struct Checked(SavedModel);
-
-impl Model for Checked {
-    fn session(&self) -> &Session {
-        self.0.session()
-    }
-
-    fn port(&self, signature: &str, side: Side, key: &str) -> Result<Port> {
-        let found = self.0.signature(signature)?;
-        let tensors = if side == Side::Input { &found.inputs } else { &found.outputs };
-        let tensor = tensors.iter().find(|tensor| tensor.key == key);
-        let tensor = tensor.ok_or_else(|| error!("signature '{signature}' has no '{key}'"))?;
-        let [dense] = &tensor.components[..] else {
-            bail!("'{key}' is several tensors, so the step must use their names in the graph")
-        };
-        self.session().graph().read().port(&dense.tensor)
     }
 }

@@ -19,10 +19,11 @@ mod shared_graph;
 mod survey;
 mod table_advice;
 
+pub use confinement::touches_files;
 pub use eager::{Eager, EagerOp};
 pub use extract::extract_function;
 pub use passes::Passes;
-pub use plan::{Observer, StepReport};
+pub use plan::{Observer, StepReport, needs_lacking_ops};
 pub use request::{Request, RunOptions};
 pub use restore::{FindStored, Restoration};
 pub use session::Session;

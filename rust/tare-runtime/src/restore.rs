@@ -67,21 +67,29 @@ impl Session {
         Ok(Restoration { feeds, targets, stored, assignments, read })
     }
 
-    /// The second half, with a value for each of the request's feeds.
+    /// The second half, with a value for each of the request's feeds. `once_planned` is called
+    /// before it runs, when most of what can fail is over.
     pub fn finish_restore(
         &self,
         restoration: Restoration,
         feeds: Vec<Tensor>,
         options: &RunOptions<'_>,
+        once_planned: impl FnOnce(&Restoration) -> Result<()>,
     ) -> Result<()> {
-        let Restoration { feeds: ports, targets, stored, .. } = restoration;
+        let Restoration { feeds: ports, targets, stored, .. } = &restoration;
         let mut draft =
-            self.lower(Request { feeds: &ports, fetches: &[], targets: &targets }, options.cancel)?;
+            self.lower(Request { feeds: ports, fetches: &[], targets }, options.cancel)?;
         defer(&mut draft, &mut |key, part, _| {
             let weight = stored.get(&(key.to_vec(), part.to_vec())).cloned();
             weight.ok_or_else(|| error!(Internal, "the restore op changed while it ran"))
         })?;
-        self.execute(&Plan::compile(draft)?, feeds, options).map(drop)
+        let plan = Plan::compile(draft)?;
+        once_planned(&restoration)?;
+        drop(restoration);
+        if plan.is_empty() {
+            return Ok(());
+        }
+        self.execute(&plan, feeds, options).map(drop)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tare_core::{DType, Error, Result, ensure, error};
+use tare_core::{Code, DType, Error, Result, ensure, error};
 use tare_graph::{Node, NodeId, NodeOp, StaticShape, Weight};
 
 use super::frames::Role;
@@ -70,7 +70,7 @@ impl Lowering<'_, '_> {
             }
             _ => match self.check(&mut site, scope.after_write.contains(&id)) {
                 Ok(()) => self.operation(&site),
-                Err(error) => Ok(self.fail(&site, error)),
+                Err(error) => self.fail(&site, error),
             },
         }
     }
@@ -125,7 +125,7 @@ impl Lowering<'_, '_> {
             "While" | "StatelessWhile" => return self.while_loop(site),
             _ => self.kernel(site),
         };
-        Ok(lowered.unwrap_or_else(|error| self.fail(site, error)))
+        lowered.or_else(|error| self.fail(site, error))
     }
 
     fn kernel(&mut self, site: &Site<'_>) -> Result<Lowered> {
@@ -173,11 +173,17 @@ impl Lowering<'_, '_> {
         self.step(site, Action::Pass, outputs)
     }
 
-    /// Puts off a node's error until it is known that the run needs the node.
-    fn fail(&mut self, site: &Site<'_>, error: Error) -> Lowered {
+    /// Puts off a node's error until it is known that the run needs the node. A lack of memory or
+    /// time is not the node's fault, and must not stay in a plan.
+    fn fail(&mut self, site: &Site<'_>, error: Error) -> Result<Lowered> {
+        match error.code() {
+            Code::ResourceExhausted => return Err(site.node.blame(error)),
+            Code::Cancelled | Code::DeadlineExceeded => return Err(error),
+            _ => {}
+        }
         let may_be_dead = !self.may_be_dead(site.uses()).is_empty();
         let output = self.draft.new_value(ValueInfo { may_be_dead, ..ValueInfo::default() });
-        Lowered { is_opaque: true, ..self.step(site, Action::Fail(error), vec![output]) }
+        Ok(Lowered { is_opaque: true, ..self.step(site, Action::Fail(error), vec![output]) })
     }
 
     pub(super) fn step(&mut self, site: &Site<'_>, action: Action, outputs: Vec<Value>) -> Lowered {

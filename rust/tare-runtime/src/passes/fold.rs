@@ -1,8 +1,10 @@
 //! Runs, while planning, the kernels whose results are the same in every run.
 
-use tare_core::{DType, Kind, Result, Tensor};
+use std::sync::Arc;
+
+use tare_core::{Code, DType, Kind, Result, Tensor};
 use tare_cpu::Threads;
-use tare_graph::{Effect, Run, Weight, evaluate};
+use tare_graph::{Effect, Kernel, Run, Weight, evaluate};
 
 use crate::draft::{Action, Draft, Instruction};
 
@@ -22,7 +24,16 @@ pub fn fold(draft: &mut Draft<'_>) -> Result<()> {
 fn fold_all(draft: &mut Draft<'_>, effect: Effect) -> Result<()> {
     draft.rewrite(|draft, instruction| {
         draft.cancel.check()?;
-        let Some(results) = results(draft, instruction, effect) else { return Ok(true) };
+        let Some(call) = foldable(draft, instruction, effect) else { return Ok(true) };
+        let results = match results(draft, call, instruction.outputs.len()) {
+            Ok(results) => results,
+            // Saving, restoring and freezing all rest on knowing which resources a plan reaches.
+            Err(error) if effect == Effect::Handle && error.code() == Code::ResourceExhausted => {
+                return Err(instruction.node.blame(error));
+            }
+            // It is left for the run to report.
+            Err(_) => return Ok(true),
+        };
         let purse = draft.purse();
         for (&output, result) in instruction.outputs.iter().zip(results) {
             draft[output].constant = Some(Weight::new(result, &purse));
@@ -31,8 +42,14 @@ fn fold_all(draft: &mut Draft<'_>, effect: Effect) -> Result<()> {
     })
 }
 
-/// The instruction's outputs, if they can be had now. A failure is left for the run to report.
-fn results(draft: &Draft<'_>, instruction: &Instruction, wanted: Effect) -> Option<Vec<Tensor>> {
+/// A kernel that can run now, and its inputs.
+type Foldable<'d> = (&'d dyn Kernel, Vec<&'d Arc<Weight>>);
+
+fn foldable<'d>(
+    draft: &'d Draft<'_>,
+    instruction: &'d Instruction,
+    wanted: Effect,
+) -> Option<Foldable<'d>> {
     let Action::Kernel(kernel, effect) = &instruction.action else { return None };
     // A shared list would be copied by each run that changes it.
     let gives_list =
@@ -41,15 +58,17 @@ fn results(draft: &Draft<'_>, instruction: &Instruction, wanted: Effect) -> Opti
         return None;
     }
     let small = |&input| draft[input].constant.as_ref().filter(|w| w.size() <= MAX_INPUT_ELEMENTS);
-    let constants: Vec<_> = instruction.inputs.iter().map(small).collect::<Option<_>>()?;
+    Some((&**kernel, instruction.inputs.iter().map(small).collect::<Option<_>>()?))
+}
+
+fn results(draft: &Draft<'_>, (kernel, inputs): Foldable<'_>, count: usize) -> Result<Vec<Tensor>> {
     let account = draft.account().run();
     account.set_limit(Some(MAX_BYTES));
     let purse = &account.purse(Kind::Activations);
-    let inputs: Vec<_> =
-        constants.iter().map(|weight| weight.read(purse).ok()).collect::<Option<_>>()?;
+    let inputs: Vec<_> = inputs.iter().map(|weight| weight.read(purse)).collect::<Result<_>>()?;
     let (resources, cancel) = (draft.resources, draft.cancel);
     let run = Run { purse, resources, cancel, threads: Threads::unstoppable() };
-    let results = evaluate(&**kernel, &inputs, instruction.outputs.len(), &run);
+    let results = evaluate(kernel, &inputs, count, &run);
     account.settle();
-    results.ok()?.iter().map(|result| result.copy(&draft.purse()).ok()).collect()
+    results?.iter().map(|result| result.copy(&draft.purse())).collect()
 }

@@ -1,6 +1,7 @@
 //! Reports the nodes that can't run, now that it is known which the run needs.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::Arc;
 
 use tare_core::{Error, Result, error};
@@ -10,9 +11,7 @@ use crate::draft::{Action, Draft, Instruction};
 
 /// Fails if every run would reach a faulty node. One on a branch is left for a run that takes it.
 pub fn check(draft: &mut Draft<'_>) -> Result<()> {
-    let lacking = lacking_ops(draft).into_iter();
-    let ops: Vec<_> = lacking.map(|(op, node)| format!("{op} (node '{node}')")).collect();
-    let all_lacking = error!(NotFound, "the run needs ops that Tare lacks: {}", ops.join(", "));
+    let all_lacking = needs_lacking_ops("the run", &lacking_ops(draft));
     if certain_faults(draft).any(|(instruction, _)| is_lacking(instruction)) {
         return Err(all_lacking);
     }
@@ -50,6 +49,12 @@ pub fn is_lacking(instruction: &Instruction) -> bool {
 pub fn lacking_ops<'d>(draft: &'d Draft<'_>) -> BTreeMap<&'d str, &'d Arc<str>> {
     let lacking = draft.instructions.iter().rev().filter(|at| is_lacking(at));
     lacking.map(|Instruction { node, .. }| (node.op_name(), &node.name)).collect()
+}
+
+/// The error for something that needs these ops, each given with a node.
+pub fn needs_lacking_ops(who: &str, ops: &BTreeMap<impl Display, impl Display>) -> Error {
+    let ops: Vec<_> = ops.iter().map(|(op, node)| format!("{op} (node '{node}')")).collect();
+    error!(NotFound, "{who} needs ops that Tare lacks: {}", ops.join(", "))
 }
 
 pub fn not_taken(node: &Node) -> Error {

@@ -12,7 +12,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use cache::PlanCache;
-pub use faults::{certain_faults, is_lacking, lacking_ops, not_taken};
+pub use faults::{certain_faults, is_lacking, lacking_ops, needs_lacking_ops, not_taken};
 pub use report::{Observer, StepReport};
 use tare_core::{Charge, DType, Error, Tensor};
 use tare_graph::{Input, Kernel, Node, Slot, Weight};
@@ -83,6 +83,12 @@ enum FetchSource {
     Slot(Slot),
     /// Unpacked for each run that asks, so that fetching a weight never keeps a second copy.
     Weight(Arc<Weight>),
+}
+
+impl Plan {
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
 }
 
 impl fmt::Display for Plan {

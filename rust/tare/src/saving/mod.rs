@@ -56,8 +56,9 @@ pub fn restore(session: &Session, saver: Option<&SaverDef>, prefix: &str) -> Res
         restoration.weights_read().try_for_each(|weight| weight.load())?;
         let paths = paths.iter().map(|path| Tensor::from_strings([], [path], &scratch));
         let paths = paths.collect::<Result<_>>()?;
-        restoration.assign_variables()?;
-        session.finish_restore(restoration, paths, &RunOptions::new(&scratch, &Cancel::default()))
+        let cancel = Cancel::default();
+        let options = RunOptions::new(&scratch, &cancel);
+        session.finish_restore(restoration, paths, &options, Restoration::assign_variables)
     })?;
     // They hold the weights that were replaced.
     session.forget_plans();

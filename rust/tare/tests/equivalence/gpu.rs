@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use tare::Passes;
 use tare::cuda::{Device, Gpu, GpuOptions};
 
-use crate::passes::{assert_close, random_net};
+use crate::random::{assert_close, random_net};
 
 /// Gives how many graphs were replayed.
 fn check(seed: u64, options: GpuOptions) -> u64 {

@@ -10,4 +10,5 @@ mod layers;
 mod model;
 mod net;
 mod passes;
+mod random;
 mod threads;
