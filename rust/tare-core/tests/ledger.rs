@@ -114,14 +114,15 @@ proptest! {
         root.set_limit(Some(4 * MIB));
         let session = root.child("session");
         let runs = [session.run(), session.run()];
+        let inner_run = runs[1].child("a session of a custom op").run();
         let purses = [
             root.purse(Kind::Tensors),
             session.purse(Kind::Weights),
             root.child("scope").purse(Kind::Tensors),
             runs[0].purse(Kind::Activations),
             runs[1].purse(Kind::Activations),
-            runs[0].child("a custom op").purse(Kind::Tensors),
-            runs[1].child("a session of a custom op").run().purse(Kind::Activations),
+            runs[0].child("a custom op").purse(Kind::Activations),
+            inner_run.purse(Kind::Activations),
         ];
         let mut charges: Vec<Charge> = Vec::new();
         for (action, purse, number) in moves {
@@ -133,6 +134,7 @@ proptest! {
                 _ => charges.extend(purses[purse].charge(number, &"a test")),
             }
         }
+        inner_run.settle();
         runs.iter().for_each(Account::settle);
         for kind in Kind::ALL {
             let of_kind = charges.iter().filter(|charge| charge.purse().kind() == kind);
