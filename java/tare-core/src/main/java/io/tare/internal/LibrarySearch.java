@@ -1,7 +1,11 @@
 package io.tare.internal;
 
+import java.io.FileInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.URL;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -17,6 +21,9 @@ final class LibrarySearch {
   /** Where the library came from, and the file that was mapped. */
   record Loaded(URL source, String file) {}
 
+  private static final int ELF_MAGIC = 0x464c457f;
+  private static final int ELF_HEADER_BYTES = 64;
+
   private final Map<String, Throwable> failures = new LinkedHashMap<>();
 
   private LibrarySearch() {}
@@ -24,7 +31,7 @@ final class LibrarySearch {
   static Loaded load() throws IOException {
     requireOwnPackage();
     LibrarySearch search = new LibrarySearch();
-    String given = System.getProperty(Settings.LIBRARY);
+    String given = Settings.path(Settings.LIBRARY);
     return given == null ? search.loadExtracted(bundled()) : search.loadGiven(given);
   }
 
@@ -61,6 +68,7 @@ final class LibrarySearch {
 
   private Loaded loadGiven(String given) throws IOException {
     Path file = requireGuarded(given);
+    requireWhole(file);
     Loaded loaded = new Loaded(file.toUri().toURL(), file.toString());
     try {
       System.load(loaded.file());
@@ -69,10 +77,34 @@ final class LibrarySearch {
       loaded = loadExtracted(loaded.source());
     }
     if (!LibraryVersion.wasAccepted()) {
-      throw new IOException(
-          "%s is not Tare's library. Correct %s".formatted(file, Settings.LIBRARY));
+      throw wrongFile(file, "is not Tare's library");
     }
     return loaded;
+  }
+
+  /**
+   * Linux maps a library without looking at its length, and kills the process at the first page
+   * that is missing. The table of sections is the end of an ELF file.
+   */
+  private static void requireWhole(Path file) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      throw wrongFile(file, "is not a regular file");
+    }
+    ByteBuffer header = ByteBuffer.allocate(ELF_HEADER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    try (InputStream in = new FileInputStream(file.toFile())) {
+      in.readNBytes(header.array(), 0, ELF_HEADER_BYTES);
+    }
+    long sections = header.getLong(0x28);
+    long end = sections + (long) header.getChar(0x3a) * header.getChar(0x3c);
+    if (header.getInt(0) == ELF_MAGIC && Files.size(file) < end) {
+      throw wrongFile(file, "is cut short");
+    }
+  }
+
+  private static IOException wrongFile(Path file, String fault) {
+    return new IOException(
+        "%s %s. Extract it again, or correct %s"
+            .formatted(Wording.plain(file.toString()), fault, Settings.LIBRARY));
   }
 
   private static Path requireGuarded(String given) throws IOException {
@@ -93,7 +125,7 @@ final class LibrarySearch {
   }
 
   private Loaded loadExtracted(URL library) throws IOException {
-    String chosen = System.getProperty(Settings.FOLDER);
+    String chosen = Settings.path(Settings.FOLDER);
     String temporary = System.getProperty("java.io.tmpdir");
     String cache = System.getProperty("user.home").concat("/.cache");
     List<String> folders =

@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The system properties that are read when the library loads. */
 final class Settings {
@@ -79,6 +80,15 @@ final class Settings {
       }
     }
     throw malformed(TRACING, text);
+  }
+
+  /** An empty path, such as an unset variable leaves, would mean the working folder. */
+  static @Nullable String path(String property) {
+    String text = System.getProperty(property);
+    if (text != null && text.isBlank()) {
+      throw malformed(property, text);
+    }
+    return text;
   }
 
   static boolean jmx() {

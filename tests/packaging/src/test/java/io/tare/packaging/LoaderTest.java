@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -160,6 +161,25 @@ final class LoaderTest {
 
     Files.setPosixFilePermissions(library, fromString("rw-rw-rw-"));
     example.fails("other users can write to " + library);
+  }
+
+  @Test
+  void aGivenLibraryThatIsCutShortOrNoFileIsRefused() throws Exception {
+    Path library = Jvm.extractLibrary(folder);
+    byte[] whole = Files.readAllBytes(library);
+    Files.write(library, Arrays.copyOf(whole, whole.length / 8));
+    Command example = example("-Dtare.library=" + folder);
+    example.fails(library + " is cut short", "tare.library");
+
+    Files.delete(library);
+    privateFolder(library);
+    example.fails(library + " is not a regular file");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"tare.library", "tare.tmpdir"})
+  void anEmptyPathDoesNotMeanTheWorkingFolder(String property) throws Exception {
+    example("-D" + property + "=").fails(property + " is '', but must be");
   }
 
   @Test
