@@ -1,9 +1,12 @@
 package io.tare.spring;
 
+import static io.tare.internal.ModelSource.withoutPassword;
+
 import io.tare.Device;
 import io.tare.model.Batching;
 import io.tare.model.ModelOptions;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.BiFunction;
@@ -75,7 +78,17 @@ final class ConfiguredOptions {
       // A jar need not have an entry for the model's folder, and Tare finds it without.
       return resource.exists() ? ModelOptions.at(resource.getURL()) : ModelOptions.at(location);
     }
-    return ModelOptions.ofZip(resource::getInputStream);
+    return ModelOptions.ofZip(() -> open(resource, location));
+  }
+
+  /** A failure goes to the log, the health details and the page. Its cause would show the URL. */
+  @SuppressWarnings("UnusedException")
+  private static InputStream open(Resource zip, String location) throws IOException {
+    try {
+      return zip.getInputStream();
+    } catch (IOException e) {
+      throw new IOException(withoutPassword(location) + ": " + withoutPassword(e));
+    }
   }
 
   private static ModelOptions onDevice(ModelOptions options, String name, ModelProperties model) {

@@ -6,6 +6,7 @@ import io.tare.model.ModelRegistry;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.availability.ApplicationAvailabilityAutoConfiguration;
@@ -46,7 +47,13 @@ public final class TareAutoConfiguration {
     properties
         .models()
         .forEach((name, model) -> models.put(name, ConfiguredOptions.of(name, model, context)));
-    changes.forEach(change -> models.replaceAll(change::customize));
+    for (ModelCustomizer change : changes) {
+      models.replaceAll(
+          (name, options) ->
+              Objects.requireNonNull(
+                  change.customize(name, options),
+                  "a ModelCustomizer returned null for tare.models." + name));
+    }
 
     ModelRegistry.Builder builder =
         ModelRegistry.builder().drainTimeout(properties.serving().drainTimeout());

@@ -57,7 +57,12 @@ public record TareProperties(
    *
    * @param drainTimeout How long calls may go on at shutdown before they are cancelled.
    */
-  public record Serving(@DefaultValue("30s") Duration drainTimeout) {}
+  public record Serving(@DefaultValue("30s") Duration drainTimeout) {
+    /** Checks the timeout. */
+    public Serving {
+      requireNotNegative(drainTimeout, "drain-timeout");
+    }
+  }
 
   /**
    * The settings under {@code tare.web}.
@@ -89,7 +94,18 @@ public record TareProperties(
   public record ProblemDetails(
       @DefaultValue("true") boolean enabled,
       @DefaultValue("true") boolean includeCause,
-      @DefaultValue("1s") Duration retryAfter) {}
+      @DefaultValue("1s") Duration retryAfter) {
+    /** Checks the wait. */
+    public ProblemDetails {
+      requireNotNegative(retryAfter, "retry-after");
+    }
+  }
+
+  private static void requireNotNegative(Duration time, String property) {
+    if (time.isNegative()) {
+      throw new IllegalArgumentException(property + " must not be negative, but is " + time);
+    }
+  }
 
   /** For what has to be known before there are beans. */
   static TareProperties of(Environment environment) {

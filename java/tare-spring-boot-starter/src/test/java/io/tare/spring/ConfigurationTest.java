@@ -30,6 +30,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.assertj.core.util.Throwables;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -42,6 +43,7 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.MapPropertySource;
 import org.springframework.core.io.ByteArrayResource;
+import org.springframework.core.io.DescriptiveResource;
 import org.springframework.core.io.UrlResource;
 
 class ConfigurationTest {
@@ -122,6 +124,22 @@ class ConfigurationTest {
   }
 
   @Test
+  void aZipThatCannotBeOpenedIsNamedWithoutItsPassword() {
+    runner
+        .withInitializer(
+            context ->
+                context.addProtocolResolver(
+                    (location, resources) ->
+                        location.startsWith("store:") ? new DescriptiveResource(location) : null))
+        .withPropertyValues("tare.models.echo.location=store://user:secret@bucket/one.zip")
+        .run(
+            context ->
+                assertThat(Throwables.getStackTrace(context.getStartupFailure()))
+                    .contains("store://user@bucket/one.zip")
+                    .doesNotContain("secret"));
+  }
+
+  @Test
   void aModelsPropertiesTakeEffect() {
     runner
         .withPropertyValues(
@@ -185,6 +203,17 @@ class ConfigurationTest {
         .run(context -> assertThat(warmed).containsExactly("echo"));
   }
 
+  @Test
+  void aCustomizerThatReturnsNullIsNamed() {
+    runner
+        .withBean(ModelCustomizer.class, () -> (name, options) -> null)
+        .withPropertyValues("tare.models.echo.location=" + one)
+        .run(
+            context ->
+                assertThat(context.getStartupFailure())
+                    .hasRootCauseMessage("a ModelCustomizer returned null for tare.models.echo"));
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"300MB", "300m", "300 MiB", "307200KB", "314572800"})
   void theMemorySettingsApplyToALibraryThatIsRunning(String limit) {
@@ -223,6 +252,8 @@ class ConfigurationTest {
           tare.models.echo.wach=5s | tare.models.echo.wach | unbound
           tare.models.other.watch=5s | tare.models.other | needs a location
           tare.models.echo.max-queued-calls=-1 | tare.models.echo.max-queued-calls | -1
+          tare.serving.drain-timeout=-1s | tare.serving | drain-timeout must not
+          tare.web.problem-details.retry-after=-1s | tare.web.problem-details | retry-after must not
           tare.models.echo.device=tpu | tare.models.echo.device | cuda:NUMBER
           tare.models.echo.batching.max-wait=5ms | tare.models.echo.batching | max-size
           """)

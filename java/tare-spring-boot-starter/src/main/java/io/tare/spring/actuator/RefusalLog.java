@@ -115,6 +115,11 @@ final class RefusalLog implements ModelListener, AutoCloseable {
   }
 
   private static String shorten(String text) {
-    return text.length() <= LONGEST_MESSAGE ? text : text.substring(0, LONGEST_MESSAGE) + "…";
+    if (text.length() <= LONGEST_MESSAGE) {
+      return text;
+    }
+    // Half of a surrogate pair is no text, and can't be written as UTF-8.
+    boolean splitsPair = Character.isLowSurrogate(text.charAt(LONGEST_MESSAGE));
+    return text.substring(0, LONGEST_MESSAGE - (splitsPair ? 1 : 0)) + "…";
   }
 }

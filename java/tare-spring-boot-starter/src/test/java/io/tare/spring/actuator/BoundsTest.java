@@ -48,6 +48,15 @@ class BoundsTest {
     }
   }
 
+  @Test
+  void aMessageIsShortenedBetweenCharacters() {
+    try (RefusalLog log = new RefusalLog()) {
+      refuse(log, "even", "😀".repeat(5000));
+      refuse(log, "odd", "x" + "😀".repeat(5000));
+      assertThat(log.recent()).map(Refusal::message).allMatch(text -> text.endsWith("😀…"));
+    }
+  }
+
   private static void refuse(RefusalLog log, String model, String message) {
     OptionalLong none = OptionalLong.empty();
     Optional<ModelLoadException> failure =
