@@ -2,6 +2,7 @@ package io.tare.spark;
 
 import io.tare.exceptions.TensorFlowException;
 import io.tare.internal.ModelSource;
+import io.tare.internal.Wording;
 import io.tare.model.ModelInfo;
 import java.io.BufferedOutputStream;
 import java.io.FileNotFoundException;
@@ -29,6 +30,7 @@ import java.util.zip.ZipOutputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalFileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkContext;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,9 @@ final class ModelArchive {
 
   /** Logs and checkpoints often lie beside a model, and are left there. */
   private static final Set<String> FOLDERS = Set.of("variables", "assets", "assets.extra");
+
+  /** Hadoop follows links, so a loop of them would be copied until the disk is full. */
+  private static final int DEEPEST = 16;
 
   /** A fixed time, so that the same files give the same digest. */
   private static final LocalDateTime ENTRY_TIME = LocalDateTime.of(2000, 1, 1, 0, 0);
@@ -86,7 +91,9 @@ final class ModelArchive {
     } catch (IOException e) {
       throw new UncheckedIOException(
           "can't read the model at %s: %s"
-              .formatted(ModelSource.withoutPassword(location), e.getMessage()),
+              .formatted(
+                  ModelSource.withoutPassword(location),
+                  ModelSource.withoutPassword(String.valueOf(e.getMessage()))),
           e);
     } catch (NoSuchAlgorithmException e) {
       throw new AssertionError("every JVM has SHA-256", e);
@@ -104,9 +111,7 @@ final class ModelArchive {
       throw new FileNotFoundException(
           where + " does not exist" + (isElsewhere ? ". For the driver's disk, write file:" : ""));
     } else if (!files.getFileStatus(source).isDirectory()) {
-      try (InputStream in = files.open(source)) {
-        in.transferTo(out);
-      }
+      transfer(files, files.getFileStatus(source), out);
       return;
     }
     Path folder = modelFolder(files, source);
@@ -116,7 +121,7 @@ final class ModelArchive {
       for (FileStatus entry : list(files, folder)) {
         String name = entry.getPath().getName();
         if (FOLDERS.contains(name) || GRAPH_FILES.contains(name)) {
-          pack(files, entry, name, zip);
+          pack(files, folder, entry, name, zip);
         }
       }
     }
@@ -150,19 +155,52 @@ final class ModelArchive {
     return false;
   }
 
-  private static void pack(FileSystem files, FileStatus status, String name, ZipOutputStream zip)
+  private static void pack(
+      FileSystem files, Path model, FileStatus status, String name, ZipOutputStream zip)
       throws IOException {
+    if (name.startsWith("assets/") && files instanceof LocalFileSystem disk) {
+      requireInside(disk.pathToFile(model).toPath().toRealPath(), name);
+    }
     if (status.isDirectory()) {
+      if (name.split("/", -1).length > DEEPEST) {
+        throw new IOException(
+            "%s is over %d folders deep. Does a link lead back up?"
+                .formatted(Wording.plain(name), DEEPEST));
+      }
       for (FileStatus entry : list(files, status.getPath())) {
-        pack(files, entry, name + "/" + entry.getPath().getName(), zip);
+        pack(files, model, entry, name + "/" + entry.getPath().getName(), zip);
       }
       return;
     }
     ZipEntry entry = new ZipEntry(name);
     entry.setTimeLocal(ENTRY_TIME);
     zip.putNextEntry(entry);
-    try (InputStream in = files.open(status.getPath())) {
-      in.transferTo(zip);
+    transfer(files, status, zip);
+  }
+
+  /**
+   * The loader's rule for an asset that is a link, which the loader can't apply to a zip. In a
+   * cache every file is a link, so the folder that the graph's link leads to counts as the model's.
+   */
+  private static void requireInside(java.nio.file.Path model, String asset) throws IOException {
+    java.nio.file.Path real = model.resolve(asset).toRealPath();
+    java.nio.file.Path graph =
+        GRAPH_FILES.stream().map(model::resolve).filter(Files::exists).findFirst().orElseThrow();
+    java.nio.file.Path store = graph.toRealPath().resolveSibling("");
+    if (!real.startsWith(model) && (!real.startsWith(store) || model.startsWith(store))) {
+      throw new IOException(
+          Wording.plain(
+              "%s leads out of the model, to %s. Put a copy in its place".formatted(asset, real)));
+    }
+  }
+
+  /** Hadoop takes a pipe or a device for an empty file, and reading one might never end. */
+  private static void transfer(FileSystem files, FileStatus file, OutputStream out)
+      throws IOException {
+    if (file.getLen() != 0) {
+      try (InputStream in = files.open(file.getPath())) {
+        in.transferTo(out);
+      }
     }
   }
 

@@ -1,10 +1,12 @@
 package io.tare.spark;
 
+import static io.tare.internal.ModelSource.withoutPassword;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.tare.internal.Wording;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -55,7 +57,7 @@ final class SavedTransformer {
           out.write((metadata() + "\n").getBytes(UTF_8));
         }
       } catch (IOException e) {
-        throw new UncheckedIOException("can't save the transformer to " + path, e);
+        throw new UncheckedIOException("can't save the transformer to " + withoutPassword(path), e);
       }
     }
 
@@ -89,30 +91,34 @@ final class SavedTransformer {
     public TareTransformer load(String path) {
       Configuration hadoop = sc().hadoopConfiguration();
       Path folder = new Path(path);
+      String shown = withoutPassword(path);
       JsonNode metadata;
       try (InputStream in = folder.getFileSystem(hadoop).open(new Path(folder, METADATA))) {
         metadata = JSON.readTree(in);
       } catch (IOException e) {
         throw new UncheckedIOException(
-            "can't read a transformer from %s: %s".formatted(path, e.getMessage()), e);
+            "can't read a transformer from %s: %s"
+                .formatted(shown, withoutPassword(String.valueOf(e.getMessage()))),
+            e);
       }
       String savedClass = metadata.path("class").asText();
       if (!savedClass.equals(TareTransformer.class.getName())) {
         throw new IllegalArgumentException(
-            "%s holds '%s', not a TareTransformer".formatted(path, savedClass));
+            "%s holds '%s', not a TareTransformer".formatted(shown, Wording.plain(savedClass)));
       }
       int format = metadata.path("tareFormat").asInt();
       if (format != FORMAT) {
         throw new IllegalArgumentException(
             "%s is in format %d, but this release of tare-spark reads format %d. Use a later one"
-                .formatted(path, format, FORMAT));
+                .formatted(shown, format, FORMAT));
       }
       String location = new Path(folder, MODEL).toString();
       ModelArchive archive =
           ModelArchive.read(location, metadata.path("modelName").asText(null), hadoop);
       if (!archive.sha256.equals(metadata.path("modelSha256").asText())) {
         throw new IllegalArgumentException(
-            location + " is damaged: its SHA-256 is not the one that was saved. Copy it again");
+            withoutPassword(location)
+                + " is damaged: its SHA-256 is not the one that was saved. Copy it again");
       }
       TareTransformer transformer = new TareTransformer(metadata.path("uid").asText());
       transformer.adopt(archive);
@@ -130,7 +136,8 @@ final class SavedTransformer {
             continue;
           }
           throw new IllegalArgumentException(
-              "the transformer sets '%s', which this release of tare-spark lacks".formatted(name));
+              "the transformer sets '%s', which this release of tare-spark lacks"
+                  .formatted(Wording.plain(name)));
         }
         Param<Object> param = transformer.getParam(name);
         Object value = param.jsonDecode(params.get(name).toString());

@@ -198,8 +198,9 @@ public final class TareTransformer extends Transformer implements MLWritable {
       StringArrayParam keys, String key, StringArrayParam columns, String column) {
     int known = List.of(getOrDefault(keys)).indexOf(key);
     int at = known < 0 ? getOrDefault(keys).length : known;
-    return with(keys, put(getOrDefault(keys), at, key))
-        .with(columns, put(getOrDefault(columns), at, column));
+    String[] newKeys = put(getOrDefault(keys), at, key);
+    String[] newColumns = put(getOrDefault(columns), at, column);
+    return with(keys, newKeys).with(columns, newColumns);
   }
 
   private static String[] put(String[] names, int at, String name) {

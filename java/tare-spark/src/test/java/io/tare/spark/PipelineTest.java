@@ -6,11 +6,13 @@ import static io.tare.spark.LocalSpark.column;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.ml.Pipeline;
 import org.apache.spark.ml.PipelineModel;
@@ -20,6 +22,9 @@ import org.apache.spark.ml.param.ParamMap;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.function.Executable;
 
 class PipelineTest extends SparkTest {
   /** Never write this again: a new format gets a new folder beside it. */
@@ -84,6 +89,54 @@ class PipelineTest extends SparkTest {
             IllegalArgumentException.class, () -> TareTransformer.load(damaged.toString())),
         "model.zip is damaged");
     assertThrows(UncheckedIOException.class, () -> TareTransformer.load(folder.toString()));
+  }
+
+  @Test
+  void aPasswordInAPathIsInNoMessage() {
+    String path = "nosuchscheme://user:secret@lake/model";
+    for (Executable reading :
+        List.<Executable>of(
+            () -> TareTransformer.load(path), () -> new TareTransformer().setModel(path))) {
+      String message = assertThrows(UncheckedIOException.class, reading).getMessage();
+      assertTrue(message.contains("//user@lake/model") && !message.contains("secret"), message);
+    }
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void aLoopOfLinksIsRefusedAndAPipeIsNotWaitedFor() throws Exception {
+    Path model = copy(Models.path("v2_counter"), "model");
+    Path assets = Files.createDirectories(model.resolve("assets"));
+    assertEquals(0, new ProcessBuilder("mkfifo", assets + "/pipe").start().waitFor());
+    assertEquals("[11.0]", cells(Models.at(model).transform(column("float", 5f)), "y"));
+
+    Files.createSymbolicLink(assets.resolve("one"), assets);
+    Files.createSymbolicLink(assets.resolve("other"), assets);
+    assertMentions(assertThrows(UncheckedIOException.class, () -> Models.at(model)), "link");
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void anAssetMayLeadOnlyToWhereTheGraphIs() throws IOException {
+    Path model = copy(Models.path("v2_counter"), "model");
+    Path store = Files.createDirectory(folder.resolve("store"));
+    Files.createSymbolicLink(
+        Files.createDirectories(model.resolve("assets")).resolve("words"),
+        Files.writeString(store.resolve("words"), "tare"));
+    assertMentions(
+        assertThrows(UncheckedIOException.class, () -> Models.at(model)),
+        "assets/words leads out of the model");
+
+    Path graph = model.resolve("saved_model.pb");
+    Files.createSymbolicLink(graph, Files.move(graph, store.resolve("graph")));
+    assertEquals("[11.0]", cells(Models.at(model).transform(column("float", 5f)), "y"));
+  }
+
+  @Test
+  void aRefusedSetterChangesNothing() {
+    TareTransformer counter = Models.exported("v2_counter");
+    assertThrows(NullPointerException.class, () -> counter.setInputCol("x", null));
+    assertEquals("[11.0]", cells(counter.transform(column("float", 5f)), "y"));
   }
 
   @Test
