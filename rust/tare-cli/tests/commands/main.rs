@@ -6,6 +6,7 @@ mod check;
 mod gpu;
 mod inspect;
 mod run;
+mod saved_files;
 mod strip;
 
 use std::fs;

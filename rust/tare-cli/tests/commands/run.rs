@@ -1,11 +1,9 @@
 //! `tare run`
 
-use std::fs;
-
 use crate::{Outcome, assert_fails, scratch, tare, tare_reading};
 
 #[track_caller]
-fn assert_prints(outcome: Outcome, json: &str) {
+pub fn assert_prints(outcome: Outcome, json: &str) {
     assert!(outcome.went_well && outcome.err.starts_with("ok: "), "{outcome:?}");
     assert_eq!(outcome.out.trim_end(), json);
 }
@@ -15,20 +13,6 @@ fn a_signature_takes_json_by_key_or_bare_if_it_has_one_input() {
     assert_prints(tare(&["run", "v2_counter", "-i", "x=[1, 2.5]"]), r#"{"y":[3.0,6.0]}"#);
     assert_prints(tare(&["run", "v2_counter", "-s", "add", "-i", "x=[]"]), r#"{"calls":6}"#);
     assert_prints(tare_reading(b"[1]", &["run", "v2_counter", "--inputs", "-"]), r#"{"y":[3.0]}"#);
-}
-
-#[test]
-fn json_as_windows_saves_it_gives_the_same_answer() {
-    let text = "\u{feff}{\r\n  \"words\": [\"größe\", \"gr\\u00f6\\u00dfe\", \"?\"]\r\n}\r\n";
-    let wide = text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
-    let path = scratch("windows").join("Größen für März.json");
-    for bytes in [text.as_bytes(), &wide] {
-        fs::write(&path, bytes).unwrap();
-        let outcome = tare(&["run", "init_main_op", "--inputs", path.to_str().unwrap()]);
-        assert_prints(outcome, r#"{"ids":[3,3,-1]}"#);
-    }
-    fs::write(&path, b"[\"gr\xf6\xdfe\"]").unwrap();
-    assert_fails(&["run", "init_main_op", "--inputs", path.to_str().unwrap()], "Save it as UTF-8");
 }
 
 #[test]

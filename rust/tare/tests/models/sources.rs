@@ -33,6 +33,34 @@ fn a_zip_that_is_on_no_disk_loads_with_its_assets() {
 }
 
 #[test]
+fn an_accented_asset_is_found_whether_or_not_the_zip_marks_its_names_as_utf_8() {
+    let replaced = |mut bytes: Vec<u8>| {
+        while let Some(at) = bytes.windows(9).position(|name| name == b"words.txt") {
+            bytes[at..at + 9].copy_from_slice("wörd.txt".as_bytes());
+        }
+        bytes
+    };
+    let folder = copy("vocabulary_asset");
+    let read = |file| fs::read(folder.path().join(file)).unwrap();
+    // The writer marks only names that are not ASCII, so one that is changed afterwards has no mark.
+    for asset in ["assets/wörd.txt", "assets/words.txt"] {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        let variables = ["variables/variables.index", "variables/variables.data-00000-of-00001"];
+        let files = [
+            (asset, read("assets/words.txt")),
+            ("saved_model.pb", replaced(read("saved_model.pb"))),
+        ];
+        for (name, bytes) in files.into_iter().chain(variables.map(|name| (name, read(name)))) {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            std::io::Write::write_all(&mut zip, &bytes).unwrap();
+        }
+        let path = folder.path().join("modèle à moi.zip");
+        fs::write(&path, replaced(zip.finish().unwrap().into_inner())).unwrap();
+        assert_eq!(look_up(&load(&path)), 2, "{asset}");
+    }
+}
+
+#[test]
 fn the_highest_whole_version_is_loaded() {
     let folder = TempDir::new().unwrap();
     copy_to("keras3_dense", &folder.path().join("9"));
