@@ -64,13 +64,15 @@ final class BatchingTest {
   @Test
   void aFullBatchRunsOnceAndEachCallOwnsItsRows() throws IOException {
     ManagedModel model = serve(Batching.of(4, FOR_EVER));
-    CompletableFuture<Result> first = model.callAsync(ids(1, 2));
-    CompletableFuture<Result> second =
-        model.callAsync(
-            Map.of("ids", TInt32.tensorOf(StdArrays.ndCopyOf(new int[][] {{3, 4}, {5, 6}}))));
+    Tensor twoRows = TInt32.tensorOf(StdArrays.ndCopyOf(new int[][] {{3, 4}, {5, 6}}));
+    List<Map<String, Tensor>> inputs = List.of(ids(1, 2), Map.of("ids", twoRows), ids(7, 8));
+    CompletableFuture<Result> first = model.callAsync(inputs.get(0));
+    CompletableFuture<Result> second = model.callAsync(inputs.get(1));
     long before = scope.liveBytes();
-    Result third = model.call(ids(7, 8));
-    assertEquals(before + 8 + 8 + 4, scope.liveBytes());
+    Result third = model.call(inputs.get(2));
+    assertEquals(before + 8 + 4, scope.liveBytes());
+    // A collection would take an unreachable input out of the scope.
+    inputs.forEach(input -> input.values().forEach(Tensor::close));
     assertRows(first, new float[] {2, 3});
     assertRows(second, new float[] {4, 5}, new float[] {6, 7});
     assertEquals(15, output(third, "sum").getFloat(0));
