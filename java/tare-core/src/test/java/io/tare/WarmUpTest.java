@@ -1,8 +1,12 @@
 package io.tare;
 
 import static io.tare.Failures.assertFails;
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
+import com.google.protobuf.ByteString;
+import com.google.protobuf.UnknownFieldSet;
 import io.tare.junit.DetectLeaks;
 import io.tare.memory.TensorScope;
 import io.tare.model.ManagedModel;
@@ -10,10 +14,15 @@ import io.tare.model.ModelLoadException;
 import io.tare.model.ModelMemory;
 import io.tare.model.ModelOptions;
 import io.tare.model.ModelRegistry;
+import io.tare.op.Op;
+import io.tare.op.Ops;
+import io.tare.proto.DataType;
+import io.tare.proto.TensorProto;
 import io.tare.types.TFloat32;
 import io.tare.types.TInt64;
 import io.tare.types.TString;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -21,6 +30,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -90,6 +100,33 @@ final class WarmUpTest {
   }
 
   @Test
+  void aRecordedRequestCannotChooseAFile(@TempDir Path outside) throws IOException {
+    try (Graph graph = new Graph()) {
+      Ops tf = Ops.create(graph);
+      Operand<TString> path = tf.placeholder(TString.class);
+      Op write = tf.io.writeFile(path, tf.constant("written"));
+      Operand<TString> done = tf.withControlDependencies(write).identity(path);
+      try (Session session = new Session(graph)) {
+        session
+            .function(Signature.builder().input("path", path).output("done", done).build())
+            .save(root.resolve("1").toString());
+      }
+    }
+    Path chosen = outside.resolve("chosen");
+    record(prediction("path", chosen.toString()));
+    assertRefused(ModelOptions.at(root), "request 1", "may not write");
+    assertFalse(Files.exists(chosen));
+
+    ManagedModel allowed =
+        registry.register("m", ModelOptions.at(root).loader(it -> it.allowWriting(chosen)));
+    assertEquals("written", Files.readString(chosen));
+    try (TString fed = TString.scalarOf(outside.resolve("fed").toString())) {
+      allowed.call(Map.of("path", fed)).close();
+    }
+    assertEquals("written", Files.readString(outside.resolve("fed")));
+  }
+
+  @Test
   void withoutAFileEachSignatureIsTriedOnZerosUnlessItWritesState() {
     registry.register("m", ModelOptions.at(root));
     assertEquals(Set.of(0L, 1L), Set.copyOf(turnstile.sizes));
@@ -130,6 +167,31 @@ final class WarmUpTest {
       assertEquals(before.graphBytes(), after.graphBytes());
       assertEquals(before.totalBytes(), after.totalBytes());
     }
+  }
+
+  /** The TFRecord of a {@code PredictionLog} whose request has one string. */
+  private static byte[] prediction(String input, String value) {
+    TensorProto tensor =
+        TensorProto.newBuilder()
+            .setDtype(DataType.DT_STRING)
+            .addStringVal(ByteString.copyFromUtf8(value))
+            .build();
+    ByteString entry =
+        field(1, ByteString.copyFromUtf8(input)).concat(field(2, tensor.toByteString()));
+    byte[] log = field(6, field(1, field(2, entry))).toByteArray();
+    byte[] length = ByteBuffer.allocate(8).order(LITTLE_ENDIAN).putLong(log.length).array();
+    ByteBuffer record = ByteBuffer.allocate(log.length + 16).order(LITTLE_ENDIAN);
+    for (byte[] part : List.of(length, log)) {
+      CRC32C checksum = new CRC32C();
+      checksum.update(part);
+      record.put(part).putInt(Integer.rotateRight((int) checksum.getValue(), 15) + 0xA282EAD8);
+    }
+    return record.array();
+  }
+
+  private static ByteString field(int number, ByteString value) {
+    var field = UnknownFieldSet.Field.newBuilder().addLengthDelimited(value).build();
+    return UnknownFieldSet.newBuilder().addField(number, field).build().toByteString();
   }
 
   private void record(byte[] requests) throws IOException {

@@ -4,6 +4,7 @@ import io.tare.EagerSession;
 import io.tare.Operation;
 import io.tare.RawTensor;
 import io.tare.Result;
+import io.tare.Session;
 import io.tare.SessionFunction;
 import io.tare.Tensor;
 import java.lang.invoke.MethodHandles;
@@ -43,6 +44,8 @@ public abstract class Bridge {
       SessionFunction function, Map<String, Tensor> inputs, long cancellation);
 
   protected abstract boolean writes(SessionFunction function);
+
+  protected abstract void trustFeeds(Session session, boolean trusts);
 
   protected abstract Result result(Map<String, Integer> positions, Tensor[] tensors);
 

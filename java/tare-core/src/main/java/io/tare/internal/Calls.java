@@ -1,6 +1,7 @@
 package io.tare.internal;
 
 import io.tare.Result;
+import io.tare.Session;
 import io.tare.SessionFunction;
 import io.tare.SparseTensor;
 import io.tare.Tensor;
@@ -14,6 +15,11 @@ public final class Calls {
   /** Whether a call may change variables, tables or files. It looks at the whole signature. */
   public static boolean writes(SessionFunction function) {
     return Bridge.get().writes(function);
+  }
+
+  /** Says whether feeding a path lets the session's file ops use it, as it does at first. */
+  public static void trustFeeds(Session session, boolean trusts) {
+    Bridge.get().trustFeeds(session, trusts);
   }
 
   /** Second owners of the tensors' memory, which the caller closes. They are in no scope. */

@@ -8,6 +8,7 @@ import io.tare.Signature;
 import io.tare.Tensor;
 import io.tare.exceptions.TFResourceExhaustedException;
 import io.tare.exceptions.TensorFlowException;
+import io.tare.internal.Calls;
 import io.tare.internal.Cancellation;
 import io.tare.internal.RawOps;
 import io.tare.memory.TensorScope;
@@ -48,9 +49,12 @@ final class WarmUp {
     } else if (recorded.isEmpty()) {
       repeatable.forEach(key -> tryZeros(bundle.function(key)));
     } else {
+      // These requests came with the model, so a path in one is not the caller's choice.
+      Calls.trustFeeds(bundle.session(), false);
       for (int at = 0; at < recorded.size(); at++) {
         replay(bundle, at);
       }
+      Calls.trustFeeds(bundle.session(), true);
     }
   }
 
