@@ -128,6 +128,7 @@ impl Facts {
         for (fact, recorded) in facts.iter_mut().zip(recorded) {
             fact.shape = fact.shape.merge(&recorded).unwrap_or(recorded);
         }
+        facts.iter_mut().for_each(Fact::forget_the_impossible);
         self.add_values(node, &inputs, &types, &mut facts);
         Ok(facts)
     }

@@ -1,8 +1,8 @@
 //! What a shape function reads and writes.
 
-use tare_core::{DType, Result, Tensor};
+use tare_core::{DType, MAX_RANK, Result, Tensor};
 
-use super::StaticShape;
+use super::{Dim, StaticShape};
 use crate::Node;
 
 /// What is known of one tensor before a run.
@@ -29,6 +29,23 @@ impl Fact {
             _ => None,
         };
         Self { shape: value.shape().into(), value: Some(value), ints, ..Self::default() }
+    }
+
+    /// Keeps from later shape functions what no tensor can be like. Ranks would otherwise double
+    /// from node to node, and a recorded shape could contradict the elements.
+    pub(super) fn forget_the_impossible(&mut self) {
+        let is_too_long = |&dim: &usize| isize::try_from(dim).is_err();
+        let is_impossible =
+            |dims: &[Dim]| dims.len() > MAX_RANK || dims.iter().flatten().any(is_too_long);
+        for shape in [&mut self.shape, &mut self.held] {
+            if shape.dims().is_some_and(is_impossible) {
+                *shape = StaticShape::UNKNOWN;
+            }
+        }
+        if self.value.as_ref().is_some_and(|value| !self.shape.admits(value.shape())) {
+            self.value = None;
+        }
+        self.ints.take_if(|ints| self.shape.size() != Some(ints.len()));
     }
 
     pub(super) fn held_bytes(&self) -> usize {
