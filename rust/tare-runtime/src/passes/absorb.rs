@@ -22,7 +22,8 @@ pub fn transposes(draft: &mut Draft<'_>) -> Result<()> {
         let mut absorbed = Absorbed { node: flow.node(at).clone(), inputs: flow.inputs(at).into() };
         for (input, flag) in absorbed.inputs.iter_mut().zip(flags) {
             let Some(transpose) = flow.feeder(*input, &["Transpose"]) else { continue };
-            if flow.ints(flow.inputs(transpose)[1]).is_some_and(|order| order == [1, 0]) {
+            let order = flow.draft.int_vector(flow.inputs(transpose)[1]);
+            if order.is_some_and(|order| order[..] == [1, 0]) {
                 *input = flow.inputs(transpose)[0];
                 let is_transposed: bool = absorbed.node.attr(flag).ok()?;
                 absorbed.node.attrs.set(flag, AttrValue::Bool(!is_transposed));

@@ -72,7 +72,8 @@ impl Rows {
                 is_below(index, dim).then(|| row * dim + index as usize)
             });
             if row.is_none() && policy == BadIndices::Refuse {
-                let place = place(&indices.shape()[..indices.rank().max(2) - 1], at);
+                let outer = indices.shape().get(..indices.rank().max(2) - 1);
+                let place = place(outer.unwrap_or_default(), at);
                 bail!("indices{place} = {tuple:?} does not index into shape {shape}");
             }
             Ok(row)

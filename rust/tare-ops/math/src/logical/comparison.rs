@@ -75,7 +75,7 @@ fn equality_shape(op: &mut Inference<'_>) -> Result<()> {
     let (x, y) = (op.input(0), op.input(1));
     let Ok(shape) = broadcast_static(x, y) else { return op.output([]) };
     let [x, y] = [x, y].map(|shape| shape.dims().unwrap_or_default().iter().copied().rev());
-    let may_clash = |pair| matches!(pair, (None, Some(size)) | (Some(size), None) if size != 1);
+    let may_clash = |pair| matches!(pair, (None, dim) | (dim, None) if dim != Some(1));
     let is_open = x.zip(y).any(may_clash);
     op.output(if is_open { StaticShape::UNKNOWN } else { shape })
 }

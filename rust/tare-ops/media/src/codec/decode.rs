@@ -99,7 +99,7 @@ impl Decode {
             Some(Format::Jpeg) => jpeg::Options::of(node)?,
             _ => jpeg::Options::PLAIN,
         };
-        let dtype = node.attr("dtype").unwrap_or(DType::U8);
+        let dtype = node.output_types()?[0].dtype;
         let all_frames = node.attr("expand_animations").unwrap_or(true);
         Ok(Self { named, channels, dtype, all_frames, jpeg })
     }

@@ -92,7 +92,11 @@ fn gradient(ctx: &mut Ctx<'_>, grid: Grid) -> Result<()> {
     let (grads, original) = (ctx.input(0), ctx.input(1));
     let [batch, height, width, channels] = dims(grads, "the gradients")?;
     ensure!(height > 0 && width > 0, "the gradients must have pixels, but are {grads}");
-    let [_, old_height, old_width, _] = image_dims(original)?;
+    let [count, old_height, old_width, depth] = image_dims(original)?;
+    ensure!(
+        [count, depth] == [batch, channels],
+        "the gradients {grads} must have the batch and the channels of the images {original}"
+    );
     let mut out = ctx.zeros(original.dtype(), [batch, old_height, old_width, channels])?;
     if out.is_empty() {
         return ctx.output(out);

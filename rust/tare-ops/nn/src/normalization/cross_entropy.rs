@@ -25,7 +25,14 @@ pub const OPS: &[OpDef] = &[
 fn dense_shape(op: &mut Inference<'_>) -> Result<()> {
     let (logits, labels) = (op.input(0), op.input(1));
     let merged = StaticShape::of_rank(2).merge(logits).and_then(|matrix| matrix.merge(labels));
-    let [rows, classes] = merged.or_else(|_| broadcast_static(logits, labels))?.with_rank()?;
+    let dims = merged.or_else(|_| broadcast_static(logits, labels))?.with_rank::<2>()?;
+    // A dimension of one may yet be stretched to an unknown one.
+    let is_open = |shape: &StaticShape, axis: isize| {
+        shape.rank().is_none_or(|rank| rank >= axis.unsigned_abs()) && shape.dim(axis).is_none()
+    };
+    let [rows, classes] = [(dims[0], -2), (dims[1], -1)].map(|(dim, axis)| {
+        dim.filter(|&dim| dim != 1 || !(is_open(logits, axis) || is_open(labels, axis)))
+    });
     op.output([rows])?;
     op.output([rows, classes])
 }

@@ -71,7 +71,10 @@ pub fn build(node: &Node, rule: Rule) -> Result<Box<dyn Kernel>> {
 fn apply(settings: &Settings<'_>, roles: &Roles, rule: Rule) -> Result<()> {
     let (ctx, gradient) = (settings.ctx, settings.ctx.input(roles.gradient));
     // A resource variable without a value is an internal error to TensorFlow's optimizers.
-    let resource = |handle| existing(handle).map_err(|error| error!(Internal, "{error}"));
+    let resource = |handle| {
+        Variable::of(handle)?;
+        existing(handle).map_err(|error| error!(Internal, "{error}"))
+    };
     let find =
         |handle| if ctx.output_count() > 0 { Variable::of(handle) } else { resource(handle) };
     let variables: SmallVec<[_; MAX_VARIABLES]> =

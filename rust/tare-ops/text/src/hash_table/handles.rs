@@ -126,7 +126,10 @@ fn open(
     node: &Node,
     adapt: impl Fn(Table, &Ctx<'_>) -> Result<Table> + Send + Sync + 'static,
 ) -> Result<Box<dyn Kernel>> {
-    let declared = node.attr("value_shape").unwrap_or_else(|_| StaticShape::scalar());
+    let declared = match node.known_op()?.default("value_shape") {
+        Some(_) => node.attr("value_shape")?,
+        None => StaticShape::scalar(),
+    };
     let shape = declared.known().ok_or_else(|| error!("value_shape {declared} must be known"))?;
     shape.checked_size()?;
     let key = Item { dtype: node.attr("key_dtype")?, shape: Shape::SCALAR };

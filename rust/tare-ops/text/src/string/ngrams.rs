@@ -93,7 +93,12 @@ impl NGrams {
             };
             for start in 0..count {
                 ctx.cancel().check()?;
-                append_joined((start..start + width).map(token), &self.separator, output)?;
+                // Padding that adds no byte is skipped, since no limit on memory would end its loop.
+                let is_blank = |pad: &[u8]| pad.is_empty() && self.separator.is_empty();
+                let first = if is_blank(&self.left_pad) { padding } else { 0 };
+                let end = if is_blank(&self.right_pad) { padding + row.len() } else { usize::MAX };
+                let places = start.max(first)..end.min(start + width);
+                append_joined(places.map(token), &self.separator, output)?;
                 output.push(&[])?;
             }
         }
