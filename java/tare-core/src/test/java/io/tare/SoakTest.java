@@ -16,6 +16,10 @@ final class SoakTest {
     long minutes = Long.getLong("soak.minutes", 2);
     List<String> flags = new ArrayList<>(Soak.FLAGS);
     flags.add("-Dsoak.minutes=" + minutes);
+    if (minutes < 30) {
+      // The optimizing compiler takes some 20 MB in its first minutes, which would count as growth.
+      flags.add("-XX:TieredStopAtLevel=1");
+    }
     Duration patience = Duration.ofMinutes(minutes + 5);
     System.out.print(ChildJvm.runWithin(patience, Soak.class, "run", flags));
   }
