@@ -1,6 +1,7 @@
 //! A switch with which Java stops a run from another thread.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use jni::Env;
 use jni::sys::jlong;
@@ -24,4 +25,9 @@ pub fn find(handle: jlong) -> Reply<Arc<Cancel>> {
         Object::Cancel(cancel) => Some(cancel.clone()),
         _ => None,
     })
+}
+
+/// Zero or less is none.
+pub fn timeout(millis: jlong) -> Option<Duration> {
+    (millis > 0).then(|| Duration::from_millis(millis as u64))
 }

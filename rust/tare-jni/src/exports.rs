@@ -123,8 +123,8 @@ exports! {
 
     sessionAllow(session: jlong, path: Bytes<'j>, may_write: bool) = crate::saving::allow;
     sessionTrustFeeds(session: jlong, trusts: bool) = crate::saving::trust_feeds;
-    sessionCheckpoint(session: jlong, loaded: Bytes<'j>, prefix: Bytes<'j>, restores: bool)
-        = crate::saving::checkpoint;
+    sessionCheckpoint(session: jlong, loaded: Bytes<'j>, prefix: Bytes<'j>, restores: bool,
+        timeout_millis: jlong) = crate::saving::checkpoint;
     sessionExport(session: jlong, loaded: Bytes<'j>, wanted: Bytes<'j>, words: Longs<'j>, count: jint)
         = crate::saving::export;
 

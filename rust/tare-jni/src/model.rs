@@ -1,7 +1,6 @@
 //! Loading a SavedModel, which Java then holds as a session and a graph, and describing one.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jni::Env;
 use jni::objects::{JByteArray, JLongArray, JObject};
@@ -38,8 +37,7 @@ pub fn load<'j>(
     let allowed = |_| Ok((words.text()?.into(), crate::saving::access(words.word()? != 0)));
     let allowed_paths = (0..allowed_count).map(allowed).collect::<Result<_>>()?;
     let gpu = crate::device::options(&mut words)?;
-    let millis = u64::try_from(timeout_millis).ok().filter(|&millis| millis > 0);
-    let (timeout, tags) = (millis.map(Duration::from_millis), texts(&mut words)?);
+    let (timeout, tags) = (crate::cancel::timeout(timeout_millis), texts(&mut words)?);
     let options = LoadOptions { serving_only, keep_assets, allowed_paths, gpu, timeout, tags };
     let source = source::read(env, &supplier, &mut words)?;
     hand_over(env, SavedModel::load_from(source, &options, &account), &account)

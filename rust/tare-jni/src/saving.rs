@@ -6,13 +6,13 @@ use jni::Env;
 use jni::objects::{JByteArray, JLongArray};
 use jni::sys::{jint, jlong};
 use tare::saving::{self, Export, Keep};
-use tare_graph::NodeId;
 use tare_graph::files::Access;
+use tare_graph::{Cancel, NodeId};
 use tare_import::proto::MetaGraphDef;
 use tare_import::saved_model::MetaGraph;
 
 use crate::entry::Reply;
-use crate::{arrays, collection, handles, words};
+use crate::{arrays, cancel, collection, handles, words};
 
 pub fn access(may_write: bool) -> Access {
     if may_write { Access::Write } else { Access::Read }
@@ -35,16 +35,18 @@ pub fn checkpoint(
     loaded: JByteArray,
     prefix: JByteArray,
     restores: bool,
+    timeout_millis: jlong,
 ) -> Reply<()> {
     collection::relieve_pressure();
     let (session, loaded) = (handles::session(session)?, description(env, &loaded)?);
     let saver = loaded.as_ref().and_then(|loaded| loaded.definition().saver_def.as_ref());
     let work = if restores { saving::restore } else { saving::save };
-    Ok(work(&session, saver, &arrays::read_name(env, &prefix)?)?)
+    let timer = Cancel::after(cancel::timeout(timeout_millis));
+    Ok(work(&session, saver, &arrays::read_name(env, &prefix)?, &timer)?)
 }
 
-/// `wanted` is a `MetaGraphDef` of the tags and signatures. The words are the folder, and the ids of
-/// the graph's initializers.
+/// `wanted` is a `MetaGraphDef` of the tags and signatures. The words are the timeout, the folder,
+/// and the ids of the graph's initializers.
 pub fn export(
     env: &mut Env,
     session: jlong,
@@ -59,6 +61,7 @@ pub fn export(
     let (wanted, _charge) =
         tare_import::decode::<MetaGraphDef>(wanted, &arrays::scratch())?.into_parts();
     words::read(env, &words, count, |mut words| {
+        let timer = Cancel::after(cancel::timeout(words.word()?));
         let folder = words.text()?;
         let initializers: Vec<_> = words.rest().iter().map(|&id| NodeId(id as u32)).collect();
         let export = Export {
@@ -69,7 +72,7 @@ pub fn export(
             initializers: &initializers,
             keep: Keep::Everything,
         };
-        Ok(export.write(Path::new(&folder))?)
+        Ok(export.write(Path::new(&folder), &timer)?)
     })
 }
 

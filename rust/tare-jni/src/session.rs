@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::sync::Arc;
-use std::time::Duration;
 
 use jni::Env;
 use jni::objects::{JByteArray, JLongArray, JObjectArray};
@@ -44,7 +43,6 @@ pub fn run<'j>(
 ) -> Reply<JLongArray<'j>> {
     collection::relieve_pressure();
     let session = handles::session(session)?;
-    let timeout = (timeout_millis > 0).then(|| Duration::from_millis(timeout_millis as u64));
     let switch = (switch != 0).then(|| cancel::find(switch)).transpose()?;
     let profile = (!profile_out.is_null()).then(|| RefCell::new(Profile::start()));
     let (results, purse) = words::read(env, &words, count, |mut words| {
@@ -54,7 +52,7 @@ pub fn run<'j>(
         let fetches = ports(words.list()?);
         let targets: Vec<_> = words.list()?.iter().map(|&id| NodeId(id as u32)).collect();
         let request = Request { feeds: &feeds, fetches: &fetches, targets: &targets };
-        let timer = Cancel::after(timeout);
+        let timer = Cancel::after(cancel::timeout(timeout_millis));
         let cancel = switch.as_deref().unwrap_or(&timer);
         let purse = scope::purse(scope);
         let metered = scope::find(scope).filter(|scope| scope.is_metered());

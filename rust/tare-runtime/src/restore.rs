@@ -12,7 +12,7 @@ use tare_graph::{Cancel, NodeId, Port, Variable, Weight};
 
 use crate::draft::{Draft, Instruction};
 use crate::plan::Plan;
-use crate::{Request, RunOptions, Session, passes};
+use crate::{Request, RunOptions, Session, passes, touches_files};
 
 /// Finds a checkpoint's tensor by its key, the part of it that is wanted, and its dtype.
 pub type FindStored<'a> = dyn Fn(&[u8], &[u8], DType) -> Result<Arc<Weight>> + 'a;
@@ -124,6 +124,11 @@ fn defer(draft: &mut Draft<'_>, find: &mut Find<'_>) -> Result<Vec<(Tensor, Arc<
                     .iter()
                     .for_each(|&reference| draft.replace(reference, variable));
                 Ok(false)
+            }
+            // It is fed the paths of the model's assets, which would allow it to.
+            (op, _) if touches_files(op) && instruction.node.known_op()?.def().writes => {
+                let error = error!(PermissionDenied, "a restore op may not write files");
+                Err(instruction.node.blame(error))
             }
             _ => Ok(true),
         }

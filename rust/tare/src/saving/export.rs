@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use tare_core::{Purse, Result, ensure, error};
-use tare_graph::{Graph, NodeId};
+use tare_graph::{Cancel, Graph, NodeId};
 use tare_import::proto::{MetaGraphDef, SaverDef, SignatureDef};
 use tare_import::saved_model::{MetaGraph, encode_saved_model};
 use tare_import::staged::write_file;
@@ -37,14 +37,15 @@ pub struct Export<'a> {
 
 impl Export<'_> {
     /// Writes the model, in place of one that is there. If this fails, that one stays as it was.
-    pub fn write(self, destination: &Path) -> Result<()> {
-        self.write_with(destination, |_| Ok(()))
+    pub fn write(self, destination: &Path, cancel: &Cancel) -> Result<()> {
+        self.write_with(destination, cancel, |_| Ok(()))
     }
 
     /// Like [`write`](Self::write), with whatever files `add` puts into the unfinished folder.
     pub(super) fn write_with(
         self,
         destination: &Path,
+        cancel: &Cancel,
         add: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<()> {
         let (session, purse) = (self.session, &scratch(self.session));
@@ -61,7 +62,7 @@ impl Export<'_> {
         folder::write(destination, |folder| {
             let prefix = folder.join("variables").join("variables");
             let prefix = prefix.to_str().ok_or_else(|| error!("{prefix:?} isn't UTF-8"))?;
-            run_saver(&saving, &saver, prefix)?;
+            run_saver(&saving, &saver, prefix, cancel)?;
             for asset in assets.iter().filter(|asset| asset.checksum.is_some()) {
                 write_file(&folder.join("assets").join(&asset.file), &asset.read(session, purse)?)?;
             }

@@ -30,13 +30,23 @@ use self::excerpt::excerpt;
 
 /// Writes the variables and mutable tables to the checkpoint whose files start with `prefix`.
 /// `saver` is the one that a SavedModel declares.
-pub fn save(session: &Session, saver: Option<&SaverDef>, prefix: &str) -> Result<()> {
+pub fn save(
+    session: &Session,
+    saver: Option<&SaverDef>,
+    prefix: &str,
+    cancel: &Cancel,
+) -> Result<()> {
     prefix_from(prefix.as_bytes())?;
-    with_saver(session, saver, |session, saver| run_saver(session, saver, prefix))
+    with_saver(session, saver, |session, saver| run_saver(session, saver, prefix, cancel))
 }
 
 /// Reads what [`save`] wrote. If a tensor is missing, damaged or doesn't fit, no variable changes.
-pub fn restore(session: &Session, saver: Option<&SaverDef>, prefix: &str) -> Result<()> {
+pub fn restore(
+    session: &Session,
+    saver: Option<&SaverDef>,
+    prefix: &str,
+    cancel: &Cancel,
+) -> Result<()> {
     let (scratch, weights) = (scratch(session), session.account().purse(Kind::Weights));
     let checkpoint = Checkpoint::at(&prefix_from(prefix.as_bytes())?, &scratch)?;
     let assets = Assets::of(session).filter(|_| saver.is_some());
@@ -56,8 +66,7 @@ pub fn restore(session: &Session, saver: Option<&SaverDef>, prefix: &str) -> Res
         restoration.weights_read().try_for_each(|weight| weight.load())?;
         let paths = paths.iter().map(|path| Tensor::from_strings([], [path], &scratch));
         let paths = paths.collect::<Result<_>>()?;
-        let cancel = Cancel::default();
-        let options = RunOptions::new(&scratch, &cancel);
+        let options = RunOptions::new(&scratch, cancel);
         session.finish_restore(restoration, paths, &options, Restoration::assign_variables)
     })?;
     // They hold the weights that were replaced.
@@ -83,13 +92,13 @@ fn with_saver(
     work(&session.on_graph(SharedGraph::new(copy)), &saver)
 }
 
-fn run_saver(session: &Session, saver: &SaverDef, prefix: &str) -> Result<()> {
+fn run_saver(session: &Session, saver: &SaverDef, prefix: &str, cancel: &Cancel) -> Result<()> {
     let feeds = [port(session, &saver.filename_tensor_name)?];
     let targets = [port(session, &saver.save_tensor_name)?.node];
-    let (purse, cancel) = (scratch(session), Cancel::default());
+    let purse = scratch(session);
     let request = Request { feeds: &feeds, fetches: &[], targets: &targets };
     let path = Tensor::from_strings([], [prefix], &purse)?;
-    session.run_once(request, vec![path], &RunOptions::new(&purse, &cancel)).map(drop)
+    session.run_once(request, vec![path], &RunOptions::new(&purse, cancel)).map(drop)
 }
 
 /// A variable that has no value yet can't say what fits it, but its node can.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use tare_core::{Account, Code, Kind, Result, bail, ensure};
+use tare_graph::Cancel;
 use tare_graph::files::{real_path, unreadable, unwritable};
 use tare_import::files::{Directory, Source};
 use tare_import::saved_model::{MetaGraph, link_out_of, locate};
@@ -61,7 +62,7 @@ impl Strip<'_> {
             let name = directory.name_of(path);
             bail!(PermissionDenied, "{name} leads out of the model. Put a copy in its place");
         }
-        export.write_with(self.output, |folder| {
+        export.write_with(self.output, &Cancel::default(), |folder| {
             extra
                 .map(|(path, _)| path)
                 .try_for_each(|path| write_file(&folder.join(path), &directory.read(path, &purse)?))

@@ -4,6 +4,7 @@ use std::fs;
 
 use tare::SavedModel;
 use tare::core::{Account, Kind};
+use tare::graph::Cancel;
 use tare::import::saved_model::MetaGraph;
 use tare::saving::{Export, Keep};
 use tempfile::TempDir;
@@ -24,7 +25,7 @@ fn strip(model: &SavedModel) -> TempDir {
         keep: Keep::Reached,
     };
     let folder = tempfile::tempdir().unwrap();
-    export.write(folder.path()).unwrap();
+    export.write(folder.path(), &Cancel::default()).unwrap();
     folder
 }
 

@@ -3,6 +3,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tare::core::{Account, Kind, Result};
+use tare::graph::Cancel;
 use tare::import::saved_model::MetaGraph;
 use tare::saving::{self, Export, Keep, Strip};
 use tare::{ModelInfo, SavedModel};
@@ -43,7 +44,7 @@ fn export(model: &SavedModel, loaded: &MetaGraph, folder: &Path) -> Result<()> {
         initializers: &[],
         keep: Keep::Everything,
     }
-    .write(folder)
+    .write(folder, &Cancel::default())
 }
 
 /// A counter that has moved on from its checkpoint, and what it now answers.
@@ -97,12 +98,13 @@ fn a_refused_checkpoint_leaves_the_one_before_it() {
         for_each_charge(|trial| {
             let folder = tempdir().unwrap();
             let prefix = folder.path().join("checkpoint").into_os_string().into_string().unwrap();
-            saving::save(old.session(), saver, &prefix).unwrap();
-            let saved = trial.attempt(|| saving::save(new.session(), saver, &prefix));
+            saving::save(old.session(), saver, &prefix, &Cancel::default()).unwrap();
+            let saved =
+                trial.attempt(|| saving::save(new.session(), saver, &prefix, &Cancel::default()));
             assert_idle(&new);
-            saving::restore(reader.session(), saver, &prefix).unwrap();
+            saving::restore(reader.session(), saver, &prefix, &Cancel::default()).unwrap();
             assert_eq!(count(&reader), if saved.is_some() { new_answer } else { old_answer });
-            saving::save(new.session(), saver, &prefix).unwrap();
+            saving::save(new.session(), saver, &prefix, &Cancel::default()).unwrap();
             assert_eq!(contents(folder.path()).len(), 2, "an index and a shard");
         });
     }
@@ -115,13 +117,14 @@ fn a_refused_restore_leaves_the_variables_as_they_were() {
     let (folder, loaded) = (tempdir().unwrap(), description(&saved));
     let prefix = folder.path().join("checkpoint").into_os_string().into_string().unwrap();
     for saver in [loaded.definition().saver_def.as_ref(), None] {
-        saving::save(saved.session(), saver, &prefix).unwrap();
+        saving::save(saved.session(), saver, &prefix, &Cancel::default()).unwrap();
         for_each_charge(|trial| {
             let (counter, answer) = trained_counter(2.0);
-            let restored = trial.attempt(|| saving::restore(counter.session(), saver, &prefix));
+            let restored = trial
+                .attempt(|| saving::restore(counter.session(), saver, &prefix, &Cancel::default()));
             assert_idle(&counter);
             assert_eq!(count(&counter), if restored.is_some() { saved_answer } else { answer });
-            saving::restore(counter.session(), saver, &prefix).unwrap();
+            saving::restore(counter.session(), saver, &prefix, &Cancel::default()).unwrap();
             assert_eq!(count(&counter), saved_answer);
         });
     }

@@ -84,7 +84,7 @@ final class ModelExport {
     }
     byte[] encoded = wanted.build().toByteArray();
     session.requireInitialized();
-    Words words = new Words().add(FileNames.checked(folder));
+    Words words = new Words().add(session.defaultTimeoutMillis()).add(FileNames.checked(folder));
     for (int id : session.graph().initializers().from(0)) {
       words.add(id);
     }

@@ -159,7 +159,7 @@ public final class Session implements AutoCloseable {
   public void save(String prefix) {
     byte[] path = FileNames.checked(prefix).getBytes(UTF_8);
     requireInitialized();
-    tell(handle -> Native.sessionCheckpoint(handle, description(), path, false));
+    tell(open -> Native.sessionCheckpoint(open, description(), path, false, defaultTimeoutMillis));
   }
 
   /**
@@ -170,7 +170,7 @@ public final class Session implements AutoCloseable {
   public void restore(String prefix) {
     byte[] path = FileNames.checked(prefix).getBytes(UTF_8);
     initialize();
-    tell(handle -> Native.sessionCheckpoint(handle, description(), path, true));
+    tell(open -> Native.sessionCheckpoint(open, description(), path, true, defaultTimeoutMillis));
   }
 
   /**

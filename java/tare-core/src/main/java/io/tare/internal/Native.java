@@ -213,11 +213,11 @@ public final class Native {
 
   /** {@code loaded} is the description of the model that the session came from, if it did. */
   public static native void sessionCheckpoint(
-      long session, byte @Nullable [] loaded, byte[] prefix, boolean restores);
+      long session, byte @Nullable [] loaded, byte[] prefix, boolean restores, long timeoutMillis);
 
   /**
-   * {@code wanted} is a {@code MetaGraphDef} of the tags and signatures. The words are the folder,
-   * and the ids of the graph's initializers.
+   * {@code wanted} is a {@code MetaGraphDef} of the tags and signatures. The words are the timeout,
+   * the folder, and the ids of the graph's initializers.
    */
   public static native void sessionExport(
       long session, byte @Nullable [] loaded, byte[] wanted, long[] words, int count);
