@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use flate2::bufread::DeflateDecoder;
 use tare_core::{Charge, Purse, Result, ensure, error};
+use yore::code_pages::CP437;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -80,18 +81,10 @@ impl Archive {
     }
 }
 
-/// The upper half of code page 437, in which a name counts as written unless it is marked as UTF-8.
-const CP437: &str = "ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»░▒▓│┤╡╢╖╕╣║╗╝╜╛┐\
-                     └┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u{a0}";
-
-/// `zip` on Linux and macOS may write UTF-8 without the mark. The zip crate gives an entry's raw
-/// name only after seeking to it, which on a stream means reading all that comes before.
+/// `zip` on Linux and macOS writes UTF-8 without the mark for it, so the zip crate takes it for code
+/// page 437. It gives the raw name only after a seek, which on a stream reads all that comes before.
 fn unmarked_utf8(name: &str) -> Option<String> {
-    let byte = |letter: char| match letter.is_ascii() {
-        true => Some(letter as u8),
-        false => CP437.chars().position(|known| known == letter).map(|at| 0x80 + at as u8),
-    };
-    String::from_utf8(name.chars().map(byte).collect::<Option<_>>()?).ok()
+    String::from_utf8(CP437.encode(name).ok()?.into_owned()).ok()
 }
 
 /// Some Windows tools write their own separator into entries' names.
