@@ -78,6 +78,26 @@ fn faulty_inputs_are_refused() {
 }
 
 #[test]
+fn the_shapes_of_a_sequences_elements_are_charged() {
+    let ones = ["1"; 250].join(",");
+    for text in [
+        format!("y TensorListFromTensor float[5000,{ones}] -1"),
+        format!(
+            "a TensorArrayV3 5000 dtype=float; all Range 0 5000 1
+             y TensorArrayScatterV3 a all float[5000,{ones}] a:1"
+        ),
+        format!(
+            "a TensorArrayV3 1 dtype=float clear_after_read=false
+             flow TensorArrayWriteV3 a 0 float[{ones}] a:1
+             y TensorArrayGatherV3 a int32[5000]{{0}} flow dtype=float"
+        ),
+    ] {
+        let error = tried(&text).result().unwrap_err();
+        assert!(error.message().contains("the shapes of a sequence's elements"), "{error}");
+    }
+}
+
+#[test]
 fn no_more_is_inferred_than_is_sure() {
     let doublings: String = (0..60).map(|at| format!("x{} Diag x{at};", at + 1)).collect();
     let cases = [

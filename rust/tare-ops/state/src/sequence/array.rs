@@ -7,6 +7,7 @@ use tare_ops_array::movement::{Combine, Rows, scatter_rows};
 use tare_ops_kit::*;
 
 use super::rows::narrow;
+use super::shape_charge::ShapeCharge;
 use super::{position, size_for};
 
 /// How long a chain of gradients of gradients may be. Dropping one recurses this far.
@@ -34,6 +35,7 @@ enum Cell {
 pub struct TensorArray {
     rules: Rules,
     cells: ChargedVec<Cell>,
+    shapes: ShapeCharge,
     /// The handle of an array of gradients for each source that asked for one.
     gradients: ChargedVec<(Arc<[u8]>, Tensor)>,
     /// How many times over this is a gradient.
@@ -47,12 +49,19 @@ impl TensorArray {
     pub fn create(rules: Rules, size: usize, purse: &Purse) -> Result<Tensor> {
         let mut cells = ChargedVec::new(purse, "a tensor array");
         cells.resize(size, Cell::Unwritten)?;
-        Ok(Self::handle(rules, cells, 0, purse))
+        Ok(Self::handle(rules, cells, ShapeCharge::new(purse), 0, purse))
     }
 
-    fn handle(rules: Rules, cells: ChargedVec<Cell>, order: usize, purse: &Purse) -> Tensor {
+    fn handle(
+        rules: Rules,
+        cells: ChargedVec<Cell>,
+        shapes: ShapeCharge,
+        order: usize,
+        purse: &Purse,
+    ) -> Tensor {
         let gradients = ChargedVec::new(purse, "a tensor array's gradients");
-        let array = Self { rules, cells, gradients, order, has_sums: false, is_closed: false };
+        let array =
+            Self { rules, cells, shapes, gradients, order, has_sums: false, is_closed: false };
         Tensor::resource(Arc::new(Mutex::new(array)))
     }
 
@@ -66,15 +75,18 @@ impl TensorArray {
             return Ok(handle.clone());
         }
         let mut cells = ChargedVec::with_capacity(self.size(), purse, "a tensor array")?;
+        let mut shapes = ShapeCharge::new(purse);
         for cell in self.cells.iter() {
-            cells.push(match cell {
-                Cell::Unwritten => Cell::Unwritten,
-                Cell::Written(value) => Cell::Zeros(value.shape().clone()),
-                Cell::Zeros(shape) | Cell::Cleared(shape) => Cell::Zeros(shape.clone()),
-            })?;
+            let shape = match cell {
+                Cell::Unwritten => None,
+                Cell::Written(value) => Some(value.shape()),
+                Cell::Zeros(shape) | Cell::Cleared(shape) => Some(shape),
+            };
+            shape.map_or(Ok(()), |shape| shapes.cover(shape, self.size()))?;
+            cells.push(shape.cloned().map_or(Cell::Unwritten, Cell::Zeros))?;
         }
         let rules = Rules { clear_after_read: true, ..self.rules.clone() };
-        let handle = Self::handle(rules, cells, self.order + 1, purse);
+        let handle = Self::handle(rules, cells, shapes, self.order + 1, purse);
         self.gradients.push((source.clone(), handle.clone()))?;
         Ok(handle)
     }
@@ -133,6 +145,7 @@ impl TensorArray {
         self.check_dtype(value.dtype())?;
         self.make_room(size_for(index))?;
         let at = position(index, self.size())?;
+        self.shapes.cover(value.shape(), self.cells.len())?;
         let shape = &mut self.rules.element_shape;
         ensure!(shape.admits(value.shape()), "{value} doesn't fit the element shape {shape}");
         if self.rules.identical_element_shapes {
@@ -177,6 +190,7 @@ impl TensorArray {
                 bail!("element {index} was freed when first read; set clear_after_read to false")
             }
         };
+        self.shapes.cover(value.shape(), self.cells.len())?;
         self.cells[at] = match clear_after_read {
             true => Cell::Cleared(value.shape().clone()),
             false => Cell::Written(value.clone()),
@@ -188,9 +202,14 @@ impl TensorArray {
         &mut self,
         indices: impl ExactSizeIterator<Item = i64>,
         purse: &Purse,
-    ) -> Result<ChargedVec<Tensor>> {
+    ) -> Result<(ChargedVec<Tensor>, ShapeCharge)> {
         let mut values = ChargedVec::with_capacity(indices.len(), purse, "an array's elements")?;
-        indices.into_iter().try_for_each(|index| values.push(self.read(index, purse)?))?;
-        Ok(values)
+        let (mut shapes, count) = (ShapeCharge::new(purse), indices.len());
+        for index in indices {
+            let value = self.read(index, purse)?;
+            shapes.cover(value.shape(), count)?;
+            values.push(value)?;
+        }
+        Ok((values, shapes))
     }
 }

@@ -181,7 +181,7 @@ fn gather_shape(op: &mut Inference<'_>) -> Result<()> {
 fn gather(node: &Node) -> Result<Box<dyn Kernel>> {
     let (dtype, declared): (_, StaticShape) = (node.attr("dtype")?, node.attr("element_shape")?);
     kernel(move |ctx| {
-        let values = {
+        let (values, _shapes) = {
             let mut array = TensorArray::open(ctx.input(0))?;
             array.check_dtype(dtype)?;
             array.learn_shape(&declared)?;
@@ -240,7 +240,7 @@ fn concat(node: &Node) -> Result<Box<dyn Kernel>> {
     let dtype = node.attr("dtype")?;
     let declared: StaticShape = node.attr("element_shape_except0")?;
     kernel(move |ctx| {
-        let values = {
+        let (values, _shapes) = {
             let mut array = TensorArray::open(ctx.input(0))?;
             array.check_dtype(dtype)?;
             let all = (0..array.size()).map(|index| index as i64);

@@ -3,6 +3,7 @@
 
 use tare_ops_kit::*;
 
+use super::shape_charge::ShapeCharge;
 use super::{ELEMENTS, position};
 
 pub(super) const ELEMENT_DTYPE: Attr = Attr::dtype("element_dtype", ELEMENTS);
@@ -15,6 +16,7 @@ pub struct TensorList {
     max_len: usize,
     /// An element that was never set reads as zeros.
     items: ChargedVec<Option<Tensor>>,
+    shapes: ShapeCharge,
     depth: usize,
     /// For the list itself, since a list of lists can have any number of them.
     _charge: Charge,
@@ -33,7 +35,8 @@ impl TensorList {
         let _charge = purse.charge(bytes, &WHAT)?;
         let mut items = ChargedVec::with_capacity(len, purse, WHAT)?;
         items.resize(len, None)?;
-        Ok(Self { dtype, element_shape, max_len: usize::MAX, items, depth: 1, _charge })
+        let shapes = ShapeCharge::new(purse);
+        Ok(Self { dtype, element_shape, max_len: usize::MAX, items, shapes, depth: 1, _charge })
     }
 
     /// Limits how long pushes can make the list.
@@ -103,6 +106,7 @@ impl TensorList {
     #[inline]
     fn admit(&mut self, item: &Tensor) -> Result<()> {
         self.check_dtype(item.dtype())?;
+        self.shapes.cover(item.shape(), self.items.len() + 1)?;
         self.depth = self.depth.max(depth_above(item)?);
         Ok(())
     }

@@ -12,6 +12,7 @@ pub mod list_items;
 pub mod list_joins;
 pub mod optional;
 mod rows;
+mod shape_charge;
 pub mod stack;
 
 pub use list::TensorList;

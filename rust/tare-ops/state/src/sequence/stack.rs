@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tare_ops_kit::*;
 
+use super::shape_charge::ShapeCharge;
 use crate::scalars::scalar_int;
 
 const ELEM_TYPE: Attr = Attr::dtype("elem_type", ANY);
@@ -37,6 +38,7 @@ struct Stack {
     max_size: usize,
     /// Gone once the stack is closed.
     values: Option<ChargedVec<Tensor>>,
+    shapes: ShapeCharge,
 }
 
 impl Stack {
@@ -55,9 +57,10 @@ impl Stack {
         let is_stack = value.object::<Mutex<Self>>().is_some();
         ensure!(!is_stack, Unimplemented, "a stack can't hold a stack");
         let max_size = self.max_size;
-        let values = self.values(value.dtype())?;
-        ensure!(values.len() < max_size, "the stack is full: its max_size is {max_size}");
-        values.push(value)
+        let len = self.values(value.dtype())?.len();
+        ensure!(len < max_size, "the stack is full: its max_size is {max_size}");
+        self.shapes.cover(value.shape(), len + 1)?;
+        self.values(value.dtype())?.push(value)
     }
 }
 
@@ -66,7 +69,8 @@ fn create(node: &Node) -> Result<Box<dyn Kernel>> {
     kernel(move |ctx| {
         let max_size = scalar_int(ctx.input(0), "max_size")?.try_into().unwrap_or(usize::MAX);
         let values = Some(ChargedVec::new(ctx.purse(), "a stack"));
-        ctx.output(Tensor::resource(Arc::new(Mutex::new(Stack { dtype, max_size, values }))))
+        let stack = Stack { dtype, max_size, values, shapes: ShapeCharge::new(ctx.purse()) };
+        ctx.output(Tensor::resource(Arc::new(Mutex::new(stack))))
     })
 }
 
