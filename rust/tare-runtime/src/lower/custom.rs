@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use tare_core::{DType, Result, ensure};
-use tare_graph::{Effect, NodeId, NodeOp, Port, kernel};
+use tare_graph::{Effect, Node, NodeId, NodeOp, Port, kernel};
 
 use super::node::Site;
 use super::{Lowered, Lowering, Scope};
@@ -26,7 +26,7 @@ pub fn outputs_read(
 
 impl Lowering<'_, '_> {
     pub(super) fn custom(&mut self, site: &mut Site<'_>, outputs: usize) -> Result<Lowered> {
-        self.has_custom_op = true;
+        self.has_untyped_source = true;
         self.draft.make_room(site.inputs.len() + outputs)?;
         for input in &mut site.inputs {
             *input = self.read(site.node, *input, &site.guards);
@@ -38,26 +38,25 @@ impl Lowering<'_, '_> {
         Ok(self.step(site, Action::Kernel(step, Effect::Stateful), outputs))
     }
 
-    /// One of a node's inputs, checked during the run if a custom op may have given it any type.
-    pub(super) fn typed(&mut self, site: &Site<'_>, index: usize, dtype: DType) -> Result<Value> {
-        let value = site.inputs[index];
+    /// A value that a node needs to have that type, checked during the run if it may have any.
+    pub(super) fn typed(&mut self, node: &Node, value: Value, dtype: DType) -> Result<Value> {
         let ValueInfo { dtype: None, may_be_dead, .. } = self.draft[value] else {
             return Ok(value);
         };
-        if !self.has_custom_op {
+        if !self.has_untyped_source {
             return Ok(value);
         }
         let check = kernel(move |ctx| {
             let given = ctx.take_input(0);
             let fits = given.dtype() == dtype;
-            ensure!(fits, "input {index} must be {dtype}, but a custom op gave {given}");
+            ensure!(fits, "it needs {dtype}, but a custom op or a feed gave {given}");
             ctx.output(given)
         })?;
         let info = ValueInfo { dtype: Some(dtype), may_be_dead, ..ValueInfo::default() };
         let checked = self.draft.new_value(info);
         // The passes know a step by its node, and this step is none of the ops that they know.
-        let mut node = tare_graph::Node::clone(site.node);
-        node.op = NodeOp::Unknown(site.node.op_name().to_lowercase().into());
+        let mut node = node.clone();
+        node.op = NodeOp::Unknown(node.op_name().to_lowercase().into());
         let site = Site { node: &node.into(), inputs: vec![value], guards: Vec::new() };
         self.emit(site.instruction(Action::Kernel(check, Effect::Pure), vec![checked]));
         Ok(checked)

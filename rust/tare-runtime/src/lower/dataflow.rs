@@ -34,6 +34,9 @@ impl Lowering<'_, '_> {
         let live = inputs.iter().zip(0..).filter_map(|(input, at)| Some((at, (*input)?)));
         let (positions, inputs): (Vec<i32>, Vec<_>) =
             live.map(|(at, input)| (at, self.read(node, input, &[]))).unzip();
+        let dtype: DType = node.attr("T")?;
+        let inputs = inputs.into_iter().map(|input| self.typed(node, input, dtype));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
         let may_be_dead = inputs.iter().all(|&input| self.draft[input].may_be_dead);
         match (&inputs[..], &positions[..]) {
             ([], _) => Ok(Lowered::dead()),

@@ -105,7 +105,11 @@ impl Lowering<'_, '_> {
         let results = self.nested(|this| this.body(site, function, call.arguments))?;
         self.check_types(&results, &call.results)
             .map_err(|error| error.within(format_args!("{node}: the results of '{name}'")))?;
-        Ok(results)
+        let typed = |(result, wanted): (Value, &Option<DType>)| match *wanted {
+            Some(dtype) => self.typed(node, result, dtype),
+            None => Ok(result),
+        };
+        results.into_iter().zip(&call.results).map(typed).collect()
     }
 
     fn body(

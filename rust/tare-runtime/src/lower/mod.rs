@@ -64,6 +64,7 @@ fn lower_within<'a>(
     for &id in request.fetches.iter().map(|port| &port.node).chain(request.targets) {
         graph.get(id)?;
     }
+    let has_untyped_source = fed.values().any(|&value| draft[value].dtype.is_none());
     let mut lowering = Lowering {
         draft,
         library: graph,
@@ -73,7 +74,7 @@ fn lower_within<'a>(
         limit,
         nodes: 0,
         is_confined: false,
-        has_custom_op: false,
+        has_untyped_source,
     };
     let mut scope = Scope::new(graph, &[], fed);
     lowering.scope(&mut scope, request.fetches, request.targets)?;
@@ -120,7 +121,9 @@ struct Lowering<'a, 'g> {
     nodes: usize,
     /// Whether the outermost graph's node that is being lowered, or inlined, was imported.
     is_confined: bool,
-    has_custom_op: bool,
+    /// Whether a value may have any type: it comes from a custom op, or is fed to a node that
+    /// declares none.
+    has_untyped_source: bool,
 }
 
 /// The outermost graph, or one call of a function.

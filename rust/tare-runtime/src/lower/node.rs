@@ -95,7 +95,7 @@ impl Lowering<'_, '_> {
             ensure!(fits, "input {index} must be a reference variable");
             if !wanted.is_ref {
                 site.inputs[index] = self.as_value(site, site.inputs[index], is_after_write);
-                site.inputs[index] = self.typed(site, index, wanted.dtype)?;
+                site.inputs[index] = self.typed(site.node, site.inputs[index], wanted.dtype)?;
             }
         }
         self.draft.make_room(site.inputs.len() + site.node.output_types()?.len())

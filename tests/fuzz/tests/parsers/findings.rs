@@ -10,7 +10,7 @@ use tare_fuzz::{ARCHIVE, CHECKPOINT, Files, one_file, zipped};
 use zip::CompressionMethod;
 use zip::write::SimpleFileOptions;
 
-use crate::{assert_refused, constant, parse};
+use crate::{assert_refused, constant, parse, run_text};
 
 #[test]
 fn a_damaged_asset_in_a_zip_fails_its_checksum() {
@@ -52,4 +52,27 @@ fn json_is_charged_for_its_objects() {
     let (_, charge) =
         json::parse(format!("[{}0]", r#"{"":0},"#.repeat(1000)).as_bytes(), &purse).unwrap();
     assert!(charge.bytes() > 1000 * 11 * size_of::<(String, serde_json::Value)>());
+}
+
+#[test]
+fn what_is_fed_to_a_node_of_no_known_type_is_checked_where_it_is_used() {
+    let float = "attr { key: 'T' value { type: DT_FLOAT } }";
+    let merge =
+        format!("op: 'Merge' input: ['x', 'x'] {float} attr {{ key: 'N' value {{ i: 2 }} }}");
+    for (op, reader) in
+        [("Placeholder", format!("op: 'Sinh' input: 'x' {float}")), ("Unheard", merge)]
+    {
+        let fed = |dtype| {
+            run_text(&format!(
+                "node {{ name: 'x' op: '{op}' attr {{ key: '_fed' value {{ tensor {{ dtype: {dtype} }} }} }} }}
+                 node {{ name: 'y' {reader} }}"
+            ))
+        };
+        fed("DT_FLOAT").unwrap();
+        assert_refused(
+            fed("DT_INT32"),
+            Code::InvalidArgument,
+            "it needs float, but a custom op or a feed",
+        );
+    }
 }
