@@ -11,7 +11,6 @@ mod reload;
 mod run;
 mod size;
 mod strip;
-mod tensor;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
@@ -19,6 +18,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tare::core::Account;
 use tare::cuda::{self, Device, GpuOptions};
+use tare_cli::tensor;
 
 use crate::console::Console;
 
