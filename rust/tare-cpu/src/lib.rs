@@ -21,7 +21,9 @@ pub use gemm::{Packed, Right, gemm, gemm_strided};
 pub use isa::{InstructionSet, vectorized};
 pub use maths::{Attention, Binary, Heads, Mask, Normalization, Operand, Reduce, Softmax, Unary};
 pub use matrix::Matrix;
-pub use threads::{Caller, Lender, TASK_VALUES, Threads, chunk_len, enter, set_threads, shut_down_pool};
+pub use threads::{
+    Caller, Lender, TASK_VALUES, Threads, chunk_len, enter, set_threads, shut_down_pool,
+};
 pub use window::{
     Axis, Filter, Layer, Window, average_pool, bands_pay, convolve, convolve_in_bands,
     depthwise_convolve, max_pool, winograd_convolve,

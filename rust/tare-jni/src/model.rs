@@ -44,7 +44,7 @@ pub fn load<'j>(
 }
 
 /// Gives what [`load`] does, for a copy of a model's serving part. The words are the scope, the
-/// copy's name, and the keys of its signatures.
+/// copy's name, the timeout, and the keys of its signatures.
 pub fn for_serving<'j>(
     env: &mut Env<'j>,
     session: jlong,
@@ -59,7 +59,8 @@ pub fn for_serving<'j>(
     let account = scope::lasting_account(words.word()?, format!("model '{}'", words.text()?));
     account.set_limit(source.account().limit());
     let loaded = tare_import::share(arrays::read_bytes(env, &loaded, "a model's description")?);
-    let copy = SavedModel::serving_part(&source, &loaded, &texts(&mut words)?, &account);
+    let (timeout, keys) = (crate::cancel::timeout(words.word()?), texts(&mut words)?);
+    let copy = SavedModel::serving_part(&source, &loaded, &keys, &account, timeout);
     hand_over(env, copy, &account)
 }
 

@@ -111,8 +111,8 @@ impl Session {
     }
 
     /// Plans a request ahead of its first run, and so finds what is wrong with it now.
-    pub fn prepare(&self, request: Request<'_>) -> Result<()> {
-        self.plan(request, &Cancel::default()).map(drop)
+    pub fn prepare(&self, request: Request<'_>, cancel: &Cancel) -> Result<()> {
+        self.plan(request, cancel).map(drop)
     }
 
     /// Frees the plans. Later runs make them again.

@@ -47,7 +47,16 @@ impl OpDef {
     /// a list whose length is the attribute `N`, and `Ref(T)` is a reference variable.
     pub const fn new(signature: &'static str) -> Self {
         let (effect, java, body) = (Effect::Pure, JavaDef::NONE, Body::Planned);
-        Self { signature, attrs: &[], effect, writes: false, doc: "", java, shape: |_| Ok(()), body }
+        Self {
+            signature,
+            attrs: &[],
+            effect,
+            writes: false,
+            doc: "",
+            java,
+            shape: |_| Ok(()),
+            body,
+        }
     }
 
     /// The attributes, in TensorFlow's order, which Java's parameters follow.

@@ -56,8 +56,7 @@ pub fn meta_graphs(
     constants: Constants,
     purse: &Purse,
 ) -> Result<Vec<(Vec<String>, Bytes)>> {
-    let is_binary = directory.list()?.iter().any(|name| name == BINARY);
-    let path = if is_binary { BINARY } else { TEXT };
+    let path = graph_file(directory)?;
     let (name, file) = (directory.name_of(path), directory.open(path)?);
     let encoded = read_message::<SavedModel>(&name, &file, Message::SavedModel, constants, purse)?;
     let read = || {
@@ -78,6 +77,11 @@ pub fn meta_graphs(
     read().map_err(|error| error.within(&name))
 }
 
+/// It goes by the listed names, since a disk may ignore their case.
+fn graph_file(model: &Directory) -> Result<&'static str> {
+    Ok(if model.list()?.iter().any(|name| name == BINARY) { BINARY } else { TEXT })
+}
+
 /// Where a link leads one of a model's files, if that is out of the model.
 ///
 /// Caches and build tools make a model's folder of nothing but links. So the folder in which its
@@ -85,7 +89,7 @@ pub fn meta_graphs(
 pub fn link_out_of(model: &Directory, path: &str) -> Option<PathBuf> {
     let own = model.on_disk()?.canonicalize().ok()?;
     let real = |path: &str| own.join(path).canonicalize().ok();
-    let graph = real(BINARY).or_else(|| real(TEXT));
+    let graph = graph_file(model).ok().and_then(real);
     let store = graph.as_deref().and_then(|graph| graph.parent()).filter(|at| !own.starts_with(at));
     real(path)
         .filter(|at| !at.starts_with(&own) && store.is_none_or(|store| !at.starts_with(store)))

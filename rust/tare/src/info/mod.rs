@@ -11,7 +11,7 @@ pub use kind::ModelKind;
 pub use memory::MemoryEstimate;
 use serde::Serialize;
 use tare_core::{Account, DType, Kind, Result, ensure};
-use tare_graph::{Graph, NodeOp, Port, StaticShape};
+use tare_graph::{Cancel, Graph, NodeOp, Port, StaticShape};
 use tare_import::files::{Directory, File, Source};
 use tare_import::saved_model::{Located, MetaGraph, SignatureTensor, locate, meta_graphs};
 use tare_import::{Constants, ImportOptions, import_graph_from};
@@ -100,7 +100,8 @@ impl ModelInfo {
         let meta_graph = MetaGraph::choose(&directory, &all, &tags, &purse)?;
         drop(all);
 
-        let outline = Outline::read(directory, meta_graph, Constants::Skip, account)?;
+        let outline =
+            Outline::read(directory, meta_graph, Constants::Skip, account, &Cancel::default())?;
         let initializing = outline.survey_initializers()?;
         let graph = outline.session.graph().read();
         let signatures = outline.signatures.iter().map(|at| SignatureInfo::of(at, &graph));

@@ -28,15 +28,16 @@ impl SavedModel {
         let scratch = account.purse(Kind::Graph);
         let directory = locate(source, &scratch)?.saved_model()?;
         let meta_graph = MetaGraph::read(&directory, &options.tags, &scratch)?;
-        let mut outline = Outline::read(directory, meta_graph, Constants::Read, account)?;
+        let cancel = &Cancel::after(options.timeout);
+        let mut outline = Outline::read(directory, meta_graph, Constants::Read, account, cancel)?;
         outline.session = outline.session.with_gpu(gpu);
         let initializing = outline.survey_initializers()?;
         outline.refuse_lacking_ops(&initializing)?;
         outline.allow_paths(options)?;
         outline.read_assets()?;
         outline.read_in_order(options, &initializing)?;
-        outline.initialize(options)?;
-        outline.prepare_serving()?;
+        outline.initialize(options.keep_assets, cancel)?;
+        outline.prepare_serving(cancel)?;
         if options.serving_only {
             let is_unread =
                 |variable: &Arc<Variable>| variable.weight().is_some_and(|w| !w.is_loaded());
@@ -149,14 +150,13 @@ impl Outline {
             .try_for_each(|(_, weight)| weight.load())
     }
 
-    fn initialize(&mut self, options: &LoadOptions) -> Result<()> {
-        let (keep_assets, cancel) = (options.keep_assets, Cancel::after(options.timeout));
+    fn initialize(&mut self, keep_assets: bool, cancel: &Cancel) -> Result<()> {
         let purse = self.session.account().purse(Kind::Activations);
         let path = |path: String| Tensor::from_strings([], [path], &purse);
         let folder = self.directory.child("assets");
         let assets = self.assets.iter().map(|(_, asset)| path(folder.name_of(&asset.file)));
         let assets = assets.collect::<Result<Vec<_>>>()?;
-        let options = RunOptions::new(&purse, &cancel);
+        let options = RunOptions::new(&purse, cancel);
         self.session.resources().files().trust_feeds(false);
         if let Some(restoration) = self.restoration.take() {
             let feeds = [assets.clone(), vec![path(self.checkpoint_path())?]].concat();
@@ -175,11 +175,11 @@ impl Outline {
         Ok(())
     }
 
-    fn prepare_serving(&self) -> Result<()> {
+    fn prepare_serving(&self, cancel: &Cancel) -> Result<()> {
         for surveyed in &self.signatures {
             let Some((_, survey)) = surveyed.if_serving() else { continue };
             self.refuse_unsaved_variables(&surveyed.signature.key, survey)?;
-            surveyed.prepare(&self.session)?;
+            surveyed.prepare(&self.session, cancel)?;
         }
         Ok(())
     }

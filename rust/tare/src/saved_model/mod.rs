@@ -35,7 +35,7 @@ pub struct LoadOptions {
     /// What the model may reach besides its own files, and the paths that it is fed.
     pub allowed_paths: Vec<(PathBuf, Access)>,
     pub gpu: GpuOptions,
-    /// How long the model's own ops may take to restore and initialize it.
+    /// How long restoring, initializing and planning may take. Each runs the model's own ops.
     pub timeout: Option<Duration>,
 }
 

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use tare_core::{Account, Code, Kind, Result};
-use tare_graph::{Graph, NodeId, Port, Variable, Weight};
+use tare_graph::{Cancel, Graph, NodeId, Port, Variable, Weight};
 use tare_import::checkpoint::{Checkpoint, Stored};
 use tare_import::files::Directory;
 use tare_import::saved_model::{Asset, MetaGraph, Signature};
@@ -51,13 +51,14 @@ impl SurveyedSignature {
     }
 
     /// Plans a serving signature, and reads the variables that it reaches.
-    pub(super) fn prepare(&self, session: &Session) -> Result<()> {
+    pub(super) fn prepare(&self, session: &Session, cancel: &Cancel) -> Result<()> {
         let Some((ports, survey)) = self.if_serving() else { return Ok(()) };
         // Planning reads and packs one weight at a time, which keeps the peak low.
-        match session.prepare(ports.request()) {
+        match session.prepare(ports.request(), cancel) {
             Err(error) if matches!(error.code(), Code::ResourceExhausted | Code::DataLoss) => {
                 Err(error)
             }
+            Err(error) if cancel.is_stopped() => Err(error),
             _ => survey.variables().filter_map(Variable::weight).try_for_each(|at| at.load()),
         }
     }
@@ -74,6 +75,7 @@ impl Outline {
         mut meta_graph: MetaGraph,
         constants: Constants,
         account: &Account,
+        cancel: &Cancel,
     ) -> Result<Self> {
         let mut graph = Graph::new(account);
         let graph_def = std::mem::take(&mut meta_graph.graph_def);
@@ -107,6 +109,7 @@ impl Outline {
         };
         let keys = outline.link_variables()?;
         for signature in outline.meta_graph.signatures() {
+            cancel.check()?;
             outline.signatures.push(SurveyedSignature::of(signature, &outline.session)?);
         }
         outline.mark_slots(&keys)?;

@@ -1,6 +1,7 @@
 //! Makes a model of its own from the part of another that serves.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use tare_core::{Account, Kind, Result, ensure};
 use tare_cuda::Gpu;
@@ -18,15 +19,17 @@ impl SavedModel {
     /// no keys. It has the present values of those variables and tables, and shares no state or
     /// charge with this one. `account` pays for it.
     pub fn for_serving(&self, keys: &[String], account: &Account) -> Result<Self> {
-        Self::serving_part(&self.session, &self.description, keys, account)
+        Self::serving_part(&self.session, &self.description, keys, account, None)
     }
 
     /// [`for_serving`](Self::for_serving), of a model that was [taken apart](Self::into_parts).
+    /// The timeout bounds the model's own ops, if any have to run.
     pub fn serving_part(
         source: &Session,
         description: &Bytes,
         keys: &[String],
         account: &Account,
+        timeout: Option<Duration>,
     ) -> Result<Self> {
         let scratch = account.purse(Kind::Graph);
         let loaded = MetaGraph::decode(description, &scratch)?;
@@ -45,14 +48,16 @@ impl SavedModel {
         let signatures = signatures.collect::<Result<Vec<_>>>()?;
         let feeds: Vec<Port> = assets.iter().map(|asset| asset.port).collect();
         session.survey(Request { feeds: &feeds, fetches: &[], targets: initializer.as_slice() })?;
-        open_computed_tables(&session)?;
+        open_computed_tables(&session, &Cancel::after(timeout))?;
         session.resources().copy_from(source.resources())?;
 
         let paths: Vec<_> = assets.iter().map(|asset| &*asset.path).collect();
         let (files, tables) = (session.resources().files(), account.purse(Kind::Tables));
         files.copy_from(source.resources().files(), &paths, &tables)?;
         Assets(assets).give_to(&session)?;
-        signatures.iter().try_for_each(|surveyed| surveyed.prepare(&session))?;
+        signatures
+            .iter()
+            .try_for_each(|surveyed| surveyed.prepare(&session, &Cancel::default()))?;
         let signatures = signatures.into_iter().map(|surveyed| surveyed.signature).collect();
         Ok(Self { session, signatures, description })
     }
@@ -103,12 +108,15 @@ fn choose_signatures(
 }
 
 /// A dense table whose empty key is computed is made only by a run.
-fn open_computed_tables(session: &Session) -> Result<()> {
+fn open_computed_tables(session: &Session, cancel: &Cancel) -> Result<()> {
     let graph = session.graph().read();
     let tables = graph.nodes().filter(|(_, node)| holds_state(node) && !node.inputs.is_empty());
     let targets: Vec<NodeId> = tables.map(|(id, _)| id).collect();
     drop(graph);
-    let (purse, cancel) = (session.account().purse(Kind::Activations), Cancel::default());
+    if targets.is_empty() {
+        return Ok(());
+    }
+    let purse = session.account().purse(Kind::Activations);
     let request = Request { feeds: &[], fetches: &[], targets: &targets };
-    session.run_once(request, Vec::new(), &RunOptions::new(&purse, &cancel)).map(drop)
+    session.run_once(request, Vec::new(), &RunOptions::new(&purse, cancel)).map(drop)
 }

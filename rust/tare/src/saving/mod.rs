@@ -62,8 +62,11 @@ pub fn restore(
             Ok(Weight::deferred(dtype, shape, &weights, Box::new(move |to| stored.read(to))))
         })?;
         check_declared_shapes(&restoration, &session.graph().read())?;
-        restoration.assignments().try_for_each(|(_, weight)| weight.load())?;
-        restoration.weights_read().try_for_each(|weight| weight.load())?;
+        let assigned = restoration.assignments().map(|(_, weight)| weight.clone());
+        for weight in assigned.chain(restoration.weights_read()) {
+            cancel.check()?;
+            weight.load()?;
+        }
         let paths = paths.iter().map(|path| Tensor::from_strings([], [path], &scratch));
         let paths = paths.collect::<Result<_>>()?;
         let options = RunOptions::new(&scratch, cancel);

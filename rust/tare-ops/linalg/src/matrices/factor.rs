@@ -7,7 +7,6 @@ use cpu::Threads;
 use tare_ops_kit::*;
 use tare_ops_math::Number;
 
-
 /// A float or a complex number.
 pub trait Scalar: Number {
     fn to_complex(self) -> C128;

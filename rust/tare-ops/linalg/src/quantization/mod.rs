@@ -5,7 +5,6 @@ pub mod round_trip;
 
 use tare_ops_kit::*;
 
-
 const NUM_BITS: Attr = Attr::int("num_bits").or_int(8);
 const NARROW_RANGE: Attr = Attr::bool("narrow_range").or_bool(false);
 

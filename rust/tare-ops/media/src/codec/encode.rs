@@ -175,25 +175,29 @@ fn encode_pngs(ctx: &mut Ctx<'_>, compression: DeflateCompression) -> Result<()>
     let _charge = ctx.purse().charge(bytes, &"encoding a PNG file")?;
     let mut big_endian = ctx.scratch::<u16>(if deep { image_len / 2 } else { 0 })?;
     let mut files = Files::new(count, ctx.purse())?;
-    for mut image in images.bytes()?.chunks_exact(image_len) {
-        ctx.cancel().check()?;
-        if deep {
-            let samples = big_endian.iter_mut().zip(image.as_chunks().0);
-            samples.for_each(|(sample, &bytes)| *sample = u16::from_ne_bytes(bytes).to_be());
-            image = bytemuck::cast_slice(&big_endian);
+    let (each, cancel) = (images.bytes()?.chunks_exact(image_len), ctx.cancel());
+    // The library builds its compressor's tables on the stack.
+    on_deep_stack(|| {
+        for mut image in each {
+            cancel.check()?;
+            if deep {
+                let samples = big_endian.iter_mut().zip(image.as_chunks().0);
+                samples.for_each(|(sample, &bytes)| *sample = u16::from_ne_bytes(bytes).to_be());
+                image = bytemuck::cast_slice(&big_endian);
+            }
+            let mut encoder = png::Encoder::new(&mut files, width as u32, height as u32);
+            encoder.set_color(colour);
+            encoder.set_depth(if deep { BitDepth::Sixteen } else { BitDepth::Eight });
+            encoder.set_deflate_compression(compression);
+            let write = || {
+                let mut writer = encoder.write_header()?;
+                writer.write_image_data(image)?;
+                writer.finish()
+            };
+            let outcome = write();
+            files.end(outcome)?;
         }
-        let mut encoder = png::Encoder::new(&mut files, width as u32, height as u32);
-        encoder.set_color(colour);
-        encoder.set_depth(if deep { BitDepth::Sixteen } else { BitDepth::Eight });
-        encoder.set_deflate_compression(compression);
-        let write = || {
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(image)?;
-            writer.finish()
-        };
-        // The library builds its compressor's tables on the stack.
-        let outcome = on_deep_stack(|| Ok(write()))?;
-        files.end(outcome)?;
-    }
+        Ok(())
+    })?;
     ctx.output(files.strings.finish(batch)?)
 }

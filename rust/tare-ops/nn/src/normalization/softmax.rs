@@ -3,7 +3,6 @@
 use cpu::Softmax;
 use tare_ops_kit::*;
 
-
 /// How many plain visits one value's exponential and its three passes are worth.
 const COST: usize = 4;
 

@@ -62,7 +62,7 @@ final class ModelLoad {
     Session session = model.session();
     // An owner's name is model 'NAME'.
     String name = session.claim().name().replaceAll("^model '|( for serving)?'$", "");
-    Words request = owner(name + " for serving").add(keys);
+    Words request = owner(name + " for serving").add(session.defaultTimeoutMillis()).add(keys);
     byte[] answer =
         session.ask(
             open ->

@@ -74,7 +74,7 @@ public class SavedModelBundle implements AutoCloseable {
       return withDevice(Device.of(name));
     }
 
-    /** Bounds the runs that restore and initialize the model, together, by its timeout. */
+    /** Bounds restoring, initializing and planning the model, together, by its timeout. */
     public Loader withRunOptions(@Nullable RunOptions options) {
       load.loadTimeoutMillis = options == null ? 0 : options.getTimeoutInMs();
       return this;

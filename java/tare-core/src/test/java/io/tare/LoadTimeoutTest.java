@@ -41,4 +41,35 @@ class LoadTimeoutTest {
     SavedModelBundle.Loader loader = SavedModelBundle.loader(folder).withRunOptions(options);
     assertFails(TensorFlowException.class, loader::load, "timeout of 50ms");
   }
+
+  @Test
+  void runOptionsStopConstantsThatTakeAgesToFold(@TempDir Path folder) throws IOException {
+    String constant =
+        """
+        node { name: "%s" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+          attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: 0 tensor_shape {
+            dim { size: %d } dim { size: 128 } dim { size: %d } dim { size: 1 } } } } } }
+        """;
+    String layer =
+        """
+        node { name: "n%d" op: "Conv2D" input: ["n%d", "filter"]
+          attr { key: "T" value { type: DT_FLOAT } } attr { key: "padding" value { s: "SAME" } }
+          attr { key: "strides" value { list { i: [1, 1, 1, 1] } } } }
+        """;
+    StringBuilder graph = new StringBuilder(constant.formatted("n0", 1, 128));
+    graph.append(constant.formatted("filter", 128, 1));
+    for (int at = 1; at <= 500; at++) {
+      graph.append(layer.formatted(at, at - 1));
+    }
+    Files.writeString(
+        folder.resolve("saved_model.pbtxt"),
+        """
+        meta_graphs { meta_info_def { tags: "serve" } graph_def { %s }
+          signature_def { key: "serving_default" value { outputs { key: "y" value { name: "n500:0" } } } } }
+        """
+            .formatted(graph));
+    RunOptions options = RunOptions.newBuilder().setTimeoutInMs(300).build();
+    SavedModelBundle.Loader loader = SavedModelBundle.loader(folder).withRunOptions(options);
+    assertFails(TensorFlowException.class, loader::load, "timeout of 300ms");
+  }
 }

@@ -22,13 +22,14 @@ final class RefusedChargeTest {
 
   @Test
   void programsSurviveTheRefusalOfChargesSpreadThroughThem() throws Exception {
-    refuseInChild(30);
+    refuseInChild(20);
   }
 
   @Test
   @Tag("slow")
-  void programsSurviveTheRefusalOfEachCharge() throws Exception {
-    refuseInChild(Integer.MAX_VALUE);
+  void programsSurviveTheRefusalOfManyMoreCharges() throws Exception {
+    // The engine's own tests take every one of a load's or a save's thousands.
+    refuseInChild(500);
   }
 
   private void refuseInChild(int samples) throws Exception {
@@ -47,13 +48,14 @@ final class RefusedChargeTest {
       int refusals = 0;
       for (int nth = 0; nth < charges; nth += 1 + charges / Integer.getInteger("samples")) {
         // One refusal tries the code that does without; all from there on, the cleaning up.
-        int end = nth % 2 == 0 ? nth + 1 : Integer.MAX_VALUE;
-        refusals += isRefused(workload, nth, end) ? 1 : 0;
-        // Nothing may be left to the cleaner.
-        assertEquals(0, NativeMemory.stats().liveBytes(), workload + " at charge " + nth);
-        assertEquals(0, NativeMemory.stats().liveTensors(), workload + " at charge " + nth);
+        for (int end : new int[] {nth + 1, Integer.MAX_VALUE}) {
+          refusals += isRefused(workload, nth, end) ? 1 : 0;
+          // Nothing may be left to the cleaner.
+          assertEquals(0, NativeMemory.stats().liveBytes(), workload + " at charge " + nth);
+          assertEquals(0, NativeMemory.stats().liveTensors(), workload + " at charge " + nth);
+        }
+        workload.run();
       }
-      workload.run();
       assertTrue(refusals > 0, workload + " was never refused");
       System.out.println(workload + ": " + charges + " charges, " + refusals + " refusals");
     }

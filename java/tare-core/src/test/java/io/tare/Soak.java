@@ -67,6 +67,8 @@ final class Soak {
       Level early = soak.work(sixth, 1);
       Level late = soak.work(sixth.multipliedBy(5), 2);
       assertAll(
+          // Which plans are cached varies a little.
+          () -> Failures.assertNear(early.liveBytes, late.liveBytes, 256 << 10),
           () -> Failures.assertNear(early.residentBytes, late.residentBytes, RESIDENT_SLACK),
           () -> assertTrue(late.threads <= early.threads, "there are more threads"),
           () -> assertTrue(late.openFiles <= early.openFiles, "more files are open"));

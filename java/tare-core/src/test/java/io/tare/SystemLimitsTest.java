@@ -39,8 +39,10 @@ final class SystemLimitsTest {
   @TempDir Path root;
 
   @BeforeAll
-  static void needPrlimit() {
+  static void needPrlimitAndAFreeHand() throws IOException {
     assumeTrue(Files.isExecutable(Path.of(PRLIMIT)));
+    String limits = Files.readString(Path.of("/proc/self/limits"));
+    assumeTrue(limits.matches("(?s).*Max address space +unlimited.*"));
   }
 
   @Test

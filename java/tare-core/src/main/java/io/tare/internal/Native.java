@@ -240,7 +240,7 @@ public final class Native {
 
   /**
    * Answers as {@link #modelLoad} does. {@code loaded} is the model's description, and the words
-   * are the scope, the copy's name, and a counted list of signatures' keys.
+   * are the scope, the copy's name, the timeout, and a counted list of signatures' keys.
    */
   public static native byte[] modelForServing(long session, byte[] loaded, long[] words, int count);
 

@@ -158,7 +158,8 @@ final class ModelArchive {
   private static void pack(
       FileSystem files, Path model, FileStatus status, String name, ZipOutputStream zip)
       throws IOException {
-    if (name.startsWith("assets/") && files instanceof LocalFileSystem disk) {
+    boolean isAsset = name.startsWith("assets/") || name.startsWith("assets.extra/");
+    if (isAsset && files instanceof LocalFileSystem disk) {
       requireInside(disk.pathToFile(model).toPath().toRealPath(), name);
     }
     if (status.isDirectory()) {

@@ -133,6 +133,18 @@ class PipelineTest extends SparkTest {
   }
 
   @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void anExtraAssetMayNotLeadOutOfTheModel() throws IOException {
+    Path model = copy(Models.path("v2_counter"), "model");
+    Files.createSymbolicLink(
+        Files.createDirectories(model.resolve("assets.extra")).resolve("labels"),
+        Files.writeString(folder.resolve("private"), "tare"));
+    assertMentions(
+        assertThrows(UncheckedIOException.class, () -> Models.at(model)),
+        "assets.extra/labels leads out of the model");
+  }
+
+  @Test
   void aRefusedSetterChangesNothing() {
     TareTransformer counter = Models.exported("v2_counter");
     assertThrows(NullPointerException.class, () -> counter.setInputCol("x", null));
