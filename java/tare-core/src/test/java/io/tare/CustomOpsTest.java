@@ -116,7 +116,7 @@ class CustomOpsTest {
       assertFails(IllegalArgumentException.class, () -> run(session.runner()), "2 are needed");
       CustomOps.remove("Mine");
       CustomOps.register("Mine", (node, inputs) -> List.of(inputs.get(0), TString.scalarOf("")));
-      assertFails(IllegalArgumentException.class, () -> run(session.runner()), "must be float");
+      assertFails(IllegalArgumentException.class, () -> run(session.runner()), "needs float");
     }
   }
 

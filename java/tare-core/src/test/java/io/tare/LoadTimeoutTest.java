@@ -13,26 +13,31 @@ import org.junit.jupiter.api.io.TempDir;
 
 @DetectLeaks
 class LoadTimeoutTest {
+  /** The text of a graph whose node {@code loop} never ends. */
+  static final String ENDLESS_LOOP =
+      """
+      node { name: "yes" op: "Const"
+        attr { key: "dtype" value { type: DT_BOOL } }
+        attr { key: "value" value { tensor { dtype: DT_BOOL bool_val: true } } } }
+      node { name: "loop" op: "While" input: "yes"
+        attr { key: "T" value { list { type: DT_BOOL } } }
+        attr { key: "cond" value { func { name: "same" } } }
+        attr { key: "body" value { func { name: "same" } } } }
+      library { function {
+        signature { name: "same"
+          input_arg { name: "in" type: DT_BOOL } output_arg { name: "out" type: DT_BOOL } }
+        ret { key: "out" value: "in" } } }
+      """;
+
   private static final String ENDLESS =
       """
       meta_graphs {
         meta_info_def { tags: "serve" }
         collection_def { key: "saved_model_main_op" value { node_list { value: "loop" } } }
-        graph_def {
-          node { name: "yes" op: "Const"
-            attr { key: "dtype" value { type: DT_BOOL } }
-            attr { key: "value" value { tensor { dtype: DT_BOOL bool_val: true } } } }
-          node { name: "loop" op: "While" input: "yes"
-            attr { key: "T" value { list { type: DT_BOOL } } }
-            attr { key: "cond" value { func { name: "same" } } }
-            attr { key: "body" value { func { name: "same" } } } }
-          library { function {
-            signature { name: "same"
-              input_arg { name: "in" type: DT_BOOL } output_arg { name: "out" type: DT_BOOL } }
-            ret { key: "out" value: "in" } } }
-        }
+        graph_def { %s }
       }
-      """;
+      """
+          .formatted(ENDLESS_LOOP);
 
   @Test
   void runOptionsStopAnInitializerThatNeverEnds(@TempDir Path folder) throws IOException {
@@ -44,32 +49,27 @@ class LoadTimeoutTest {
 
   @Test
   void runOptionsStopConstantsThatTakeAgesToFold(@TempDir Path folder) throws IOException {
-    String constant =
-        """
-        node { name: "%s" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
-          attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: 0 tensor_shape {
-            dim { size: %d } dim { size: 128 } dim { size: %d } dim { size: 1 } } } } } }
-        """;
-    String layer =
-        """
-        node { name: "n%d" op: "Conv2D" input: ["n%d", "filter"]
-          attr { key: "T" value { type: DT_FLOAT } } attr { key: "padding" value { s: "SAME" } }
-          attr { key: "strides" value { list { i: [1, 1, 1, 1] } } } }
-        """;
-    StringBuilder graph = new StringBuilder(constant.formatted("n0", 1, 128));
-    graph.append(constant.formatted("filter", 128, 1));
-    for (int at = 1; at <= 500; at++) {
-      graph.append(layer.formatted(at, at - 1));
+    StringBuilder graph =
+        new StringBuilder(
+            """
+            node { name: "n0" op: "Const" attr { key: "dtype" value { type: DT_INT32 } }
+              attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 1
+                tensor_shape { dim { size: 128 } dim { size: 128 } } } } } }
+            """);
+    String product =
+        "node { name: 'n%d' op: 'MatMul' input: ['n%d', 'n0'] attr { key: 'T' value { type: DT_INT32 } } }";
+    for (int at = 1; at <= 5000; at++) {
+      graph.append(product.formatted(at, at - 1));
     }
     Files.writeString(
         folder.resolve("saved_model.pbtxt"),
         """
         meta_graphs { meta_info_def { tags: "serve" } graph_def { %s }
-          signature_def { key: "serving_default" value { outputs { key: "y" value { name: "n500:0" } } } } }
+          signature_def { key: "serving_default" value { outputs { key: "y" value { name: "n5000:0" } } } } }
         """
             .formatted(graph));
-    RunOptions options = RunOptions.newBuilder().setTimeoutInMs(300).build();
+    RunOptions options = RunOptions.newBuilder().setTimeoutInMs(200).build();
     SavedModelBundle.Loader loader = SavedModelBundle.loader(folder).withRunOptions(options);
-    assertFails(TensorFlowException.class, loader::load, "timeout of 300ms");
+    assertFails(TensorFlowException.class, loader::load, "timeout of 200ms");
   }
 }

@@ -29,18 +29,8 @@ class OwnSaverTest {
       node { name: "save/control_dependency" op: "Identity" input: ["save/Const", "^%1$s"]
         attr { key: "T" value { type: DT_STRING } } }
       node { name: "write" op: "WriteFile" input: ["save/Const", "save/Const"] }
-      node { name: "yes" op: "Const"
-        attr { key: "dtype" value { type: DT_BOOL } }
-        attr { key: "value" value { tensor { dtype: DT_BOOL bool_val: true } } } }
-      node { name: "loop" op: "While" input: "yes"
-        attr { key: "T" value { list { type: DT_BOOL } } }
-        attr { key: "cond" value { func { name: "same" } } }
-        attr { key: "body" value { func { name: "same" } } } }
-      library { function {
-        signature { name: "same"
-          input_arg { name: "in" type: DT_BOOL } output_arg { name: "out" type: DT_BOOL } }
-        ret { key: "out" value: "in" } } }
-      """;
+      """
+          + LoadTimeoutTest.ENDLESS_LOOP;
 
   @TempDir Path folder;
   private String prefix;
