@@ -57,7 +57,8 @@ class LoadTimeoutTest {
                 tensor_shape { dim { size: 128 } dim { size: 128 } } } } } }
             """);
     String product =
-        "node { name: 'n%d' op: 'MatMul' input: ['n%d', 'n0'] attr { key: 'T' value { type: DT_INT32 } } }";
+        "node { name: 'n%d' op: 'MatMul' input: ['n%d', 'n0'] attr { key: 'T' value { type:"
+            + " DT_INT32 } } }";
     for (int at = 1; at <= 5000; at++) {
       graph.append(product.formatted(at, at - 1));
     }
