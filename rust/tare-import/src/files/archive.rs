@@ -61,8 +61,7 @@ impl Archive {
             zip.len()
         );
         let held: usize = zip.file_names().map(|name| 512 + 3 * name.len()).sum();
-        listing.shrink(bound.saturating_sub(held));
-        listing.grow(held.saturating_sub(bound), &what)?;
+        listing.resize(held, &what)?;
         let indices = zip.file_names().map(normalized).zip(0..).collect();
         let entries = Mutex::new(Entries { zip, opened: BTreeSet::new(), unpacked: 0 });
         Ok(Self { name: name.into(), file, indices, entries, _listing: listing })

@@ -89,10 +89,10 @@ fn graph_file(model: &Directory) -> Result<&'static str> {
 pub fn link_out_of(model: &Directory, path: &str) -> Option<PathBuf> {
     let own = model.on_disk()?.canonicalize().ok()?;
     let real = |path: &str| own.join(path).canonicalize().ok();
+    let outside = real(path).filter(|at| !at.starts_with(&own))?;
     let graph = graph_file(model).ok().and_then(real);
     let store = graph.as_deref().and_then(|graph| graph.parent()).filter(|at| !own.starts_with(at));
-    real(path)
-        .filter(|at| !at.starts_with(&own) && store.is_none_or(|store| !at.starts_with(store)))
+    store.is_none_or(|store| !outside.starts_with(store)).then_some(outside)
 }
 
 impl MetaGraph {

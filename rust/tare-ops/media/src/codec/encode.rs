@@ -189,12 +189,10 @@ fn encode_pngs(ctx: &mut Ctx<'_>, compression: DeflateCompression) -> Result<()>
             encoder.set_color(colour);
             encoder.set_depth(if deep { BitDepth::Sixteen } else { BitDepth::Eight });
             encoder.set_deflate_compression(compression);
-            let write = || {
-                let mut writer = encoder.write_header()?;
+            let outcome = encoder.write_header().and_then(|mut writer| {
                 writer.write_image_data(image)?;
                 writer.finish()
-            };
-            let outcome = write();
+            });
             files.end(outcome)?;
         }
         Ok(())
