@@ -17,7 +17,6 @@ import io.tare.types.TUint8;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.FutureTask;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -25,11 +24,6 @@ import org.junit.jupiter.api.io.TempDir;
 /** With its thread's stack nearly used up, a call works or throws, and loses nothing. */
 @SuppressWarnings("InfiniteRecursion") // That is how the end of the stack is found.
 final class SmallStackTest {
-  private static final int STACK_BYTES = 320 << 10;
-
-  /** About a kibibyte of interpreted frames. */
-  private static final int FRAMES_BETWEEN_TRIES = 12;
-
   @Test
   void callsAtTheEndOfTheStackWorkOrThrow(@TempDir Path scratch) throws Exception {
     ChildJvm.run(
@@ -53,7 +47,7 @@ final class SmallStackTest {
     for (Runnable program : programs) {
       // A class whose initializer overflows is lost for good, so they all load on a whole stack.
       program.run();
-      onSmallStack(() -> tryFromTheEnd(program, 0));
+      StackEnd.tryUntilItWorks(program);
       Workload.assertNothingIsHeld("an overflow in " + program);
       program.run();
     }
@@ -61,7 +55,7 @@ final class SmallStackTest {
     for (int i = 0; i < 200; i++) {
       open.add(TFloat32.vectorOf(1, 2, 3));
     }
-    onSmallStack(() -> readAndCloseFromTheEnd(open));
+    StackEnd.onSmallStack(() -> readAndCloseFromTheEnd(open));
     open.forEach(TFloat32::close);
     open.clear();
     Workload.assertNothingIsHeld("an overflow in close()");
@@ -74,7 +68,7 @@ final class SmallStackTest {
       CustomOps.remove("Again");
       CustomOps.register(
           "Again", (node, inputs) -> List.of(session.runner().fetch("node").run().get(0)));
-      onSmallStack(
+      StackEnd.onSmallStack(
           () -> {
             Throwable cause =
                 assertThrows(TensorFlowException.class, session.runner().fetch("node")::run);
@@ -85,29 +79,6 @@ final class SmallStackTest {
           });
     }
     Workload.assertNothingIsHeld("an endless recursion");
-  }
-
-  /** Uses the stack up, and tries the program on the way back until it has room to work. */
-  private static boolean tryFromTheEnd(Runnable program, int depth) {
-    try {
-      if (tryFromTheEnd(program, depth + 1)) {
-        return true;
-      }
-    } catch (StackOverflowError theEnd) {
-      return false;
-    }
-    if (depth % FRAMES_BETWEEN_TRIES != 0) {
-      return false;
-    }
-    try {
-      program.run();
-      return true;
-    } catch (StackOverflowError | RuntimeException e) {
-      if (depth == 0) {
-        throw e;
-      }
-      return false;
-    }
   }
 
   /** Each frame on the way back has a little more room, so the overflow falls on every step. */
@@ -163,13 +134,5 @@ final class SmallStackTest {
         program.accept(Ops.create(session));
       }
     };
-  }
-
-  private static void onSmallStack(Runnable work) throws Exception {
-    FutureTask<Void> task = new FutureTask<>(work, null);
-    Thread thread = new Thread(null, task, "small-stack", STACK_BYTES);
-    thread.start();
-    thread.join();
-    task.get();
   }
 }

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class Collector implements Runnable {
   static final ReferenceQueue<Object> QUEUE = new ReferenceQueue<>();
 
-  /** Starting JMX takes a core for a while, which the program's first answer may need. */
-  private static final long BEANS_AFTER_NANOS = MILLISECONDS.toNanos(800);
+  /** Loading JMX and the stack walker takes a core, which the program's first answer may need. */
+  private static final long LOADING_AFTER_NANOS = MILLISECONDS.toNanos(800);
 
   /**
    * How often the thread refreshes the sizes that heap dumps show. If nothing is open then, it
@@ -110,10 +110,11 @@ public final class Collector implements Runnable {
 
   @Override
   public void run() {
-    follow(BEANS_AFTER_NANOS);
+    follow(LOADING_AFTER_NANOS);
     boolean hasBeans = wantsBeans && ModuleLayer.boot().findModule("java.management").isPresent();
     do {
       try {
+        Site.loadWalker();
         if (hasBeans) {
           Beans.register();
         }

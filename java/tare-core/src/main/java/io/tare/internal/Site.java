@@ -35,6 +35,8 @@ public final class Site {
   /** Threads may lose counts, which only delays the change to walking. */
   private static int deepCaptures;
 
+  private static volatile boolean isWalkerLoaded;
+
   private final List<StackTraceElement> frames;
   private final String line;
 
@@ -46,7 +48,7 @@ public final class Site {
   /** The calling thread's site, or its {@link Caller}'s if it runs only Tare and the platform. */
   static @Nullable Site here() {
     List<StackTraceElement> frames;
-    if (deepCaptures < DEEP_CAPTURES_BEFORE_WALKING) {
+    if (deepCaptures < DEEP_CAPTURES_BEFORE_WALKING || !isWalkerLoaded) {
       StackTraceElement[] stack = new Throwable().getStackTrace();
       if (stack.length > DEEP_FRAMES) {
         deepCaptures++;
@@ -66,6 +68,15 @@ public final class Site {
       }
     }
     return site;
+  }
+
+  /**
+   * Called on a thread with a whole stack. A program's thread may be near its stack's end when
+   * walking begins, and a class whose initializer overflows is lost to the program too.
+   */
+  static void loadWalker() {
+    Walker.programFrames();
+    isWalkerLoaded = true;
   }
 
   /** {@code com.example.Tagger.tag(Tagger.java:42)}, which IDEs make a link of. */

@@ -29,6 +29,8 @@ public final class Tracer {
     for (Claim.Kind kind : Claim.Kind.values()) {
       OWED.put(kind, new AtomicInteger(OPENING_TRACES));
     }
+    // Loaded now, since the first draw may come with too little stack to load a class.
+    ThreadLocalRandom.current();
   }
 
   private Tracer() {}
