@@ -50,7 +50,12 @@ final class Threads {
   private final ScheduledThreadPoolExecutor loader = single("tare-loader");
 
   void work(Runnable task) {
-    executeOrRun(workers, task);
+    try {
+      workers.execute(task);
+    } catch (RejectedExecutionException closed) {
+      // After a close, what is left to do is only to tell someone so.
+      task.run();
+    }
   }
 
   /** The task must not block. */
@@ -59,7 +64,7 @@ final class Threads {
   }
 
   void load(Runnable task) {
-    executeOrRun(started(loader), asLoader(task));
+    submitOrRun(started(loader), asLoader(task));
   }
 
   Future<?> loadEvery(long nanos, Runnable task) {
@@ -106,11 +111,15 @@ final class Threads {
     return executor;
   }
 
-  /** After a close, what is left to do is only to tell someone so. */
-  private static void executeOrRun(ExecutorService executor, Runnable task) {
+  /** A close rejects the task, or cancels it if the two meet. It must still tell its caller. */
+  static void submitOrRun(ScheduledThreadPoolExecutor executor, Runnable task) {
+    boolean isDropped;
     try {
-      executor.execute(task);
+      isDropped = executor.submit(task).isCancelled();
     } catch (RejectedExecutionException closed) {
+      isDropped = true;
+    }
+    if (isDropped) {
       task.run();
     }
   }
