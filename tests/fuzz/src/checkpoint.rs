@@ -15,7 +15,7 @@ use tare_core::{Account, DType, Kind, Result, error};
 use crate::fixtures::Files;
 use crate::target::Target;
 
-pub const CHECKPOINT: Target = Target { read, seeds };
+pub const CHECKPOINT: Target = Target { read: |input, account, _| read(input, account), seeds };
 
 const FOOTER: usize = 48;
 const MAGIC: u64 = 0xDB47_7524_8B80_FB57;

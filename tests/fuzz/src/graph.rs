@@ -14,14 +14,14 @@ use tare::{ModelInfo, Request, RunOptions, Session, SharedGraph, registry};
 use tare_core::{Account, Kind, Result};
 
 use crate::fixtures::{one_file, tests_folder};
-use crate::target::{TIMEOUT, Target};
+use crate::target::{Target, Timeout};
 
 pub const GRAPH: Target = Target { read, seeds };
 
 pub(crate) const FED: &str = "_fed";
 const MAX_RUNS: usize = 8;
 
-fn read(input: &[u8], account: &Account) -> Result<()> {
+fn read(input: &[u8], account: &Account, timeout: Timeout) -> Result<()> {
     let purse = account.purse(Kind::Graph);
     let encoded = match input.starts_with(b"#") {
         true => text_to_binary::<GraphDef>(input, &purse)?,
@@ -30,7 +30,7 @@ fn read(input: &[u8], account: &Account) -> Result<()> {
     _ = ModelInfo::read_from(one_file("graph.pb", &encoded), None, account);
     let graph = import(&encoded, account)?;
     _ = to_graph_def(&graph, &purse).and_then(|written| import(&written, account));
-    run_ends(graph)
+    run_ends(graph, timeout)
 }
 
 pub(crate) fn import(encoded: &Bytes, account: &Account) -> Result<Graph> {
@@ -39,8 +39,8 @@ pub(crate) fn import(encoded: &Bytes, account: &Account) -> Result<Graph> {
 }
 
 /// Runs each of the nodes that no other uses. It succeeds if any of those runs does.
-pub(crate) fn run_ends(graph: Graph) -> Result<()> {
-    let (account, cancel) = (graph.account().clone(), Cancel::after(TIMEOUT));
+pub(crate) fn run_ends(graph: Graph, timeout: Timeout) -> Result<()> {
+    let (account, cancel) = (graph.account().clone(), Cancel::after(timeout));
     let purse = account.purse(Kind::Tensors);
     let (mut used, mut feeds, mut values) = (HashSet::new(), Vec::new(), Vec::new());
     for (id, node) in graph.nodes() {

@@ -12,7 +12,7 @@ use tare_core::{Account, Buffer, DType, Kind, Result, Tensor, error};
 
 use crate::fixtures::tests_folder;
 use crate::graph;
-use crate::target::Target;
+use crate::target::{Target, Timeout};
 
 pub const INPUTS: Target = Target { read, seeds };
 
@@ -65,10 +65,10 @@ static PARSERS: LazyLock<Vec<GraphDef>> = LazyLock::new(|| {
     graphs.filter_map(|mut graph| examples_in(&mut graph).is_some().then_some(graph)).collect()
 });
 
-fn read(input: &[u8], account: &Account) -> Result<()> {
+fn read(input: &[u8], account: &Account, timeout: Timeout) -> Result<()> {
     let input = Input::decode(input).map_err(|cause| error!("{cause}"))?;
     let outcomes = [
-        input.examples.map(|examples| examples.parse(account)),
+        input.examples.map(|examples| examples.parse(account, timeout)),
         input.vocabulary.map(|vocabulary| vocabulary.fill_table(account)),
         input.npy.map(|array| array.read_npy(account)),
         input.json.map(|array| array.read_json(account)),
@@ -87,10 +87,10 @@ fn examples_in(graph: &mut GraphDef) -> Option<&mut TensorProto> {
 }
 
 impl Examples {
-    fn parse(self, account: &Account) -> Result<()> {
+    fn parse(self, account: &Account, timeout: Timeout) -> Result<()> {
         let mut parser = PARSERS[self.parser as usize % PARSERS.len()].clone();
         examples_in(&mut parser).expect("it was chosen for them").string_val = self.serialized;
-        graph::run_ends(graph::import(&parser.encode_to_vec().into(), account)?)
+        graph::run_ends(graph::import(&parser.encode_to_vec().into(), account)?, timeout)
     }
 }
 

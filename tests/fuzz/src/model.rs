@@ -13,27 +13,27 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use crate::fixtures::{Files, one_file};
-use crate::target::{TIMEOUT, Target};
+use crate::target::{Target, Timeout};
 
 pub const MODEL: Target = Target {
-    read: |input, account| {
+    read: |input, account, timeout| {
         let files = Arc::new(Files::decode(input).map_err(|cause| error!("{cause}"))?);
-        serve(&|| Source::Tree(files.clone()), account)
+        serve(&|| Source::Tree(files.clone()), account, timeout)
     },
     seeds: || Files::of_models(90_000).iter().map(Files::encode_to_vec).collect(),
 };
 
 pub const ARCHIVE: Target = Target {
-    read: |input, account| serve(&|| one_file("model.zip", input), account),
+    read: |input, account, timeout| serve(&|| one_file("model.zip", input), account, timeout),
     seeds: archives,
 };
 
-fn serve(source: &dyn Fn() -> Source, account: &Account) -> Result<()> {
+fn serve(source: &dyn Fn() -> Source, account: &Account, timeout: Timeout) -> Result<()> {
     _ = ModelInfo::read_from(source(), None, account);
-    let options = LoadOptions { timeout: TIMEOUT, ..LoadOptions::default() };
+    let options = LoadOptions { timeout, ..LoadOptions::default() };
     let model = SavedModel::load_from(source(), &options, account)?;
     model.session().resources().files().trust_feeds(false);
-    let cancel = Cancel::after(TIMEOUT);
+    let cancel = Cancel::after(timeout);
     model.signatures().iter().for_each(|signature| _ = call(&model, signature, &cancel));
     _ = model.for_serving(&[], &account.child("the copy"));
     Ok(())

@@ -6,11 +6,13 @@ use tare_core::{Account, Result};
 
 /// What one input may be charged.
 pub const LIMIT: usize = 32 << 20;
-/// How long the ops of one input may run.
-pub(crate) const TIMEOUT: Option<Duration> = Some(Duration::from_millis(200));
+/// How long the ops of an input that may never end get to run.
+const TIMEOUT: Duration = Duration::from_millis(200);
+
+pub(crate) type Timeout = Option<Duration>;
 
 pub struct Target {
-    pub(crate) read: fn(&[u8], &Account) -> Result<()>,
+    pub(crate) read: fn(&[u8], &Account, Timeout) -> Result<()>,
     /// Inputs that are whole, to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
@@ -18,9 +20,18 @@ pub struct Target {
 impl Target {
     /// An input may be refused. It may not cause a panic, or leave a byte charged.
     pub fn run(&self, input: &[u8]) -> Result<()> {
+        self.run_within(input, None)
+    }
+
+    /// Like [`run`](Self::run), for an input that may never end. On a busy machine any may time out.
+    pub fn run_briefly(&self, input: &[u8]) -> Result<()> {
+        self.run_within(input, Some(TIMEOUT))
+    }
+
+    fn run_within(&self, input: &[u8], timeout: Timeout) -> Result<()> {
         let account = Account::root("the input");
         account.set_limit(Some(LIMIT));
-        let outcome = (self.read)(input, &account);
+        let outcome = (self.read)(input, &account, timeout);
         assert_eq!(account.live(), 0, "bytes stay charged after {outcome:?}");
         outcome
     }
@@ -51,7 +62,7 @@ macro_rules! libfuzzer_program {
         libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
             let before = HEAP.current_usage();
             HEAP.reset_peak_usage();
-            _ = $target.run(input);
+            _ = $target.run_briefly(input);
             let taken = HEAP.peak_usage() - before;
             assert!(taken <= $crate::LIMIT + (16 << 20), "the heap grew by {taken} bytes");
         });

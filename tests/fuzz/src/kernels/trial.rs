@@ -20,6 +20,8 @@ pub const MEMORY: usize = 4 << 20;
 const TIMEOUT: Duration = Duration::from_secs(1);
 /// A changed loop is often endless. It must then stop when it is told to.
 const LOOP_TIMEOUT: Duration = Duration::from_millis(30);
+/// What a kernel does depends on its threads, and a trial must be the same on any machine.
+const THREADS: usize = 2;
 /// More only make a trial slow.
 const MOST_OUTPUTS: usize = 1 << 10;
 
@@ -115,6 +117,9 @@ impl Program {
                 node.attrs.set("value", AttrValue::Tensor(value));
             } else if node.op_name() == "Placeholder" && node.attrs.get("shape").is_none() {
                 node.attrs.set("shape", AttrValue::Shape(self.declared_shape(id)));
+            } else if matches!(node.attr::<i64>("seed"), Ok(0)) {
+                // Otherwise two runs that are compared would draw different numbers.
+                node.attrs.set("seed", AttrValue::Int(1));
             }
         }
         let mut graph = Graph::new(account);
@@ -147,7 +152,8 @@ impl Program {
         let peak = audited(memory, |account| {
             let (purse, resources) =
                 (&account.purse(Kind::Tensors), &Resources::new(account.clone()));
-            let run = Run { purse, resources, cancel, threads: Threads::new(&stop) };
+            let run =
+                Run { purse, resources, cancel, threads: Threads::new(&stop).at_most(THREADS) };
             self.steps.iter().try_for_each(|step| self.node_by_node(step, &run))?;
             Ok(account.peak())
         });
@@ -175,7 +181,8 @@ fn run(session: &Session, step: &Step, cancel: &Cancel) -> Result<Vec<Tensor>> {
     let (Step { feeds, fetches, targets }, purse) = (step, &session.account().purse(Kind::Tensors));
     let values = feeds.values().map(|value| value.to_tensor(purse)).collect::<Result<_>>()?;
     let feeds = &feeds.keys().copied().collect::<Vec<_>>();
-    session.run(Request { feeds, fetches, targets }, values, &RunOptions::new(purse, cancel))
+    let options = RunOptions { threads: THREADS, ..RunOptions::new(purse, cancel) };
+    session.run(Request { feeds, fetches, targets }, values, &options)
 }
 
 /// What an eager session does.

@@ -47,6 +47,16 @@ fn a_slice_that_is_listed_again_and_again_is_not_read() {
 }
 
 #[test]
+fn a_block_that_an_index_lists_twice_is_refused() {
+    let empty_block = vec![0, 0, 0, 0, 1, 0, 0, 0, 0];
+    let mut parts = Parts { blocks: vec![empty_block], ..Parts::default() };
+    assert_refused(CHECKPOINT.run(&parts.encode_to_vec()), Code::DataLoss, "has no header");
+    // The list's ninth byte is the second block's offset, 13. This makes it the first's.
+    parts.list_flips = vec![0, 0, 0, 0, 0, 0, 0, 0, 13];
+    assert_refused(CHECKPOINT.run(&parts.encode_to_vec()), Code::DataLoss, "a block is malformed");
+}
+
+#[test]
 fn json_is_charged_for_its_objects() {
     let purse = Account::root("the test").purse(Kind::Tensors);
     let (_, charge) =

@@ -168,7 +168,7 @@ fn an_initializer_that_never_ends_is_stopped_by_the_timeout() {
         constant("zero", "DT_INT32", ""),
         constant("yes", "DT_BOOL", "bool_val: true").replacen("node", "node_def", 1),
     );
-    let outcome = MODEL.run(&model_with(&graph, "none").encode_to_vec());
+    let outcome = MODEL.run_briefly(&model_with(&graph, "none").encode_to_vec());
     assert_refused(outcome, Code::DeadlineExceeded, "its timeout");
 }
 

@@ -16,7 +16,7 @@ fn survives(name: &str, target: &Target, inputs: u64) {
         for _ in 0..random.u8(1..4) {
             input = mutator.mutate(&input, random.choice(&seeds).unwrap());
         }
-        let outcome = catch_unwind(|| target.run(&input)).unwrap_or_else(|_| {
+        let outcome = catch_unwind(|| target.run_briefly(&input)).unwrap_or_else(|_| {
             let path = format!("{}/{name}-{number}", env!("CARGO_TARGET_TMPDIR"));
             std::fs::write(&path, &input).unwrap();
             panic!("the input is in {path}")
