@@ -4,6 +4,7 @@ import static io.tare.Failures.assertFails;
 
 import io.tare.exceptions.TensorFlowException;
 import io.tare.junit.DetectLeaks;
+import io.tare.proto.ConfigProto;
 import io.tare.proto.RunOptions;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -48,7 +49,36 @@ class LoadTimeoutTest {
   }
 
   @Test
-  void runOptionsStopConstantsThatTakeAgesToFold(@TempDir Path folder) throws IOException {
+  void theSessionsTimeoutStopsACopyWhoseTableNeverOpens(@TempDir Path folder) throws IOException {
+    Files.writeString(
+        folder.resolve("saved_model.pbtxt"),
+        """
+        meta_graphs { meta_info_def { tags: "serve" }
+          graph_def { %s
+            node { name: "empty" op: "Cast" input: "loop"
+              attr { key: "SrcT" value { type: DT_BOOL } } attr { key: "DstT" value { type: DT_INT64 } } }
+            node { name: "deleted" op: "Neg" input: "empty" attr { key: "T" value { type: DT_INT64 } } }
+            node { name: "table" op: "MutableDenseHashTableV2" input: ["empty", "deleted"]
+              attr { key: "key_dtype" value { type: DT_INT64 } }
+              attr { key: "value_dtype" value { type: DT_INT64 } } }
+            node { name: "size" op: "LookupTableSizeV2" input: "table" } }
+          signature_def { key: "serving_default" value { outputs { key: "y" value { name: "size:0" } } } } }
+        """
+            .formatted(ENDLESS_LOOP));
+    ConfigProto config = ConfigProto.newBuilder().setOperationTimeoutInMs(50).build();
+    try (SavedModelBundle model = SavedModelBundle.loader(folder).withConfigProto(config).load()) {
+      assertFails(TensorFlowException.class, model::forServing, "timeout of 50ms");
+    }
+  }
+
+  /** On one thread, since many would be done in time. */
+  @Test
+  void runOptionsStopConstantsThatTakeAgesToFold(@TempDir Path folder) throws Exception {
+    ChildJvm.run(getClass(), "foldForAges", "-Dtare.threads=1", "-Dscratch=" + folder);
+  }
+
+  static void foldForAges() throws IOException {
+    Path folder = Path.of(System.getProperty("scratch"));
     StringBuilder graph =
         new StringBuilder(
             """
@@ -59,18 +89,19 @@ class LoadTimeoutTest {
     String product =
         "node { name: 'n%d' op: 'MatMul' input: ['n%d', 'n0'] attr { key: 'T' value { type:"
             + " DT_INT32 } } }";
-    for (int at = 1; at <= 5000; at++) {
+    for (int at = 1; at <= 10_000; at++) {
       graph.append(product.formatted(at, at - 1));
     }
     Files.writeString(
         folder.resolve("saved_model.pbtxt"),
         """
         meta_graphs { meta_info_def { tags: "serve" } graph_def { %s }
-          signature_def { key: "serving_default" value { outputs { key: "y" value { name: "n5000:0" } } } } }
+          signature_def { key: "serving_default" value { outputs { key: "y" value { name: "n10000:0" } } } } }
         """
             .formatted(graph));
     RunOptions options = RunOptions.newBuilder().setTimeoutInMs(200).build();
     SavedModelBundle.Loader loader = SavedModelBundle.loader(folder).withRunOptions(options);
     assertFails(TensorFlowException.class, loader::load, "timeout of 200ms");
+    Workload.assertNothingIsHeld("a load's timeout");
   }
 }
