@@ -11,6 +11,7 @@ dependencies {
     api(libs.ndarray)
     api(libs.protobuf.java)
     testImplementation(project(":tare-junit"))
+    testImplementation(libs.asm)
     testImplementation(libs.spring.boot.loader)
 }
 

@@ -45,6 +45,6 @@ final class ApiBridge extends Bridge {
 
   @Override
   protected Operation eagerConstant(EagerSession session, long handle) {
-    return new EagerOperation(session, "Const", "Const", 0, new long[] {handle});
+    return EagerOperation.adoptConstant(session, handle);
   }
 }

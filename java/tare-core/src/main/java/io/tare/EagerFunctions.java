@@ -25,7 +25,9 @@ final class EagerFunctions {
   private static final class Prepared {
     final Claim claim;
 
-    Prepared(Claim session, long handle) {
+    Prepared(Claim session, OpType type, byte[] library, Words words) {
+      long handle =
+          Native.functionPrepare(session.handle(), type.id(), library, words.array(), words.size());
       claim = session.openDependent(this, handle);
     }
   }
@@ -79,10 +81,7 @@ final class EagerFunctions {
     Key key = new Key(type, LongBuffer.wrap(words.array(), 0, words.size()), called);
     Prepared prepared = recent.get(key);
     if (prepared == null) {
-      byte[] library = FunctionLibrary.encode(called);
-      long handle =
-          Native.functionPrepare(session.handle(), type.id(), library, words.array(), words.size());
-      prepared = new Prepared(session, handle);
+      prepared = new Prepared(session, type, FunctionLibrary.encode(called), words);
       recent.put(key, prepared);
       if (recent.size() > KEPT) {
         recent.remove(recent.keySet().iterator().next());

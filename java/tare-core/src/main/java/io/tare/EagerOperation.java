@@ -15,8 +15,8 @@ final class EagerOperation extends AbstractOperation {
   private final Claim[] outputs;
   private @Nullable Tensor @Nullable [] tensors;
 
-  /** Takes over the handles of the outputs, even if it throws. */
-  EagerOperation(EagerSession session, String type, String name, int inputCount, long[] handles) {
+  private EagerOperation(
+      EagerSession session, String type, String name, int inputCount, long[] handles) {
     super(type, name);
     this.session = session;
     this.inputCount = inputCount;
@@ -25,6 +25,27 @@ final class EagerOperation extends AbstractOperation {
       outputs[i] = session.claim().openDependent(this, handles[i]);
     }
     session.claim().requireOpen();
+  }
+
+  /** Takes over the handles of the outputs, or releases them and throws. */
+  static EagerOperation adopt(
+      EagerSession session, String type, String name, int inputCount, long[] handles) {
+    try {
+      return new EagerOperation(session, type, name, inputCount, handles);
+    } catch (Throwable e) {
+      Native.releaseAll(handles, handles.length);
+      throw e;
+    }
+  }
+
+  /** Like {@link #adopt}, for a constant. */
+  static EagerOperation adoptConstant(EagerSession session, long handle) {
+    try {
+      return new EagerOperation(session, "Const", "Const", 0, new long[] {handle});
+    } catch (Throwable e) {
+      Native.release(handle);
+      throw e;
+    }
   }
 
   @Override

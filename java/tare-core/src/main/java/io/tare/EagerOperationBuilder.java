@@ -33,7 +33,7 @@ final class EagerOperationBuilder implements OperationBuilder {
   public Operation build() {
     try (Attributes given = attributes) {
       long[] outputs = functions == null ? runKernel(given) : runFunctions(functions);
-      return new EagerOperation(session, type.name(), name, inputCount, outputs);
+      return EagerOperation.adopt(session, type.name(), name, inputCount, outputs);
     } finally {
       Reference.reachabilityFence(inputs);
     }

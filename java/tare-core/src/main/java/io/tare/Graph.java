@@ -67,9 +67,9 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     baseScope = new OpScope(this);
   }
 
-  /** Takes over a loaded model's graph. Forgetting a model is one leak, that of its session. */
-  Graph(long handle) {
-    claim = Claim.openOwner(this, Claim.Kind.MODEL_GRAPH, handle, null);
+  /** A loaded model's graph. Forgetting a model is one leak, that of its session. */
+  Graph(Claim model) {
+    claim = Claim.openOwner(this, Claim.Kind.MODEL_GRAPH, Native.modelGraph(model.handle()), null);
     baseScope = new OpScope(this);
   }
 

@@ -53,7 +53,8 @@ final class ModelLoad {
       request.add(word);
     }
     long timeoutMillis = config == null ? 0 : config.getOperationTimeoutInMs();
-    return open(source.load(request.add(tags), loadTimeoutMillis), timeoutMillis, start);
+    return source.load(
+        request.add(tags), loadTimeoutMillis, reply -> open(reply, timeoutMillis, start));
   }
 
   /** Copies what these signatures reach, or with no keys what the serving ones do. */
@@ -63,20 +64,22 @@ final class ModelLoad {
     // An owner's name is model 'NAME'.
     String name = session.claim().name().replaceAll("^model '|( for serving)?'$", "");
     Words request = owner(name + " for serving").add(session.defaultTimeoutMillis()).add(keys);
-    byte[] answer =
+    byte[] reply =
         session.ask(
             open ->
                 Native.modelForServing(open, model.description(), request.array(), request.size()));
-    return open(new Answer(answer), session.defaultTimeoutMillis(), start);
+    return open(reply, session.defaultTimeoutMillis(), start);
   }
 
   private static Words owner(String name) {
     return new Words().add(Region.currentHandle()).add(Wording.plain(name));
   }
 
-  /** The answer is the session's handle, the description and the signatures. */
-  private static SavedModelBundle open(Answer answer, long timeoutMillis, long startNanos) {
-    Session session = new Session(answer.number(), timeoutMillis);
+  /** The reply is the session's handle, the description and the signatures. */
+  private static SavedModelBundle open(byte[] reply, long timeoutMillis, long startNanos) {
+    Session session = Session.adopt(Answer.firstNumber(reply), timeoutMillis);
+    Answer answer = new Answer(reply);
+    answer.number();
     Events.load(session.claim(), startNanos);
     return new SavedModelBundle(session, answer.bytes(), answer.list(Signature::read));
   }

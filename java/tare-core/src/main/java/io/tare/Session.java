@@ -79,18 +79,31 @@ public final class Session implements AutoCloseable {
     this.defaultTimeoutMillis = config == null ? 0 : config.getOperationTimeoutInMs();
     Site site = Tracer.always();
     byte[] name = Claim.ownerName(Claim.Kind.SESSION, site);
-    long handle =
-        graph.ask(open -> Native.sessionCreate(open, Region.currentHandle(), name, device.words()));
-    this.claim = Claim.openOwner(this, Claim.Kind.SESSION, handle, site);
+    this.claim =
+        graph.ask(
+            open -> {
+              long handle =
+                  Native.sessionCreate(open, Region.currentHandle(), name, device.words());
+              return Claim.openOwner(this, Claim.Kind.SESSION, handle, site);
+            });
     this.initialization = new Initialization(graph, claim, defaultTimeoutMillis, autoInit);
   }
 
-  /** Takes over a loaded model's session. */
-  Session(long handle, long defaultTimeoutMillis) {
+  private Session(long handle, long defaultTimeoutMillis) {
     this.defaultTimeoutMillis = defaultTimeoutMillis;
     this.claim = Claim.openOwner(this, Claim.Kind.MODEL, handle, Tracer.always());
-    this.graph = new Graph(Native.modelGraph(handle));
+    this.graph = new Graph(claim);
     this.initialization = new Initialization(graph, claim, defaultTimeoutMillis, true);
+  }
+
+  /** Takes over a loaded model's session, or releases it and throws. */
+  static Session adopt(long handle, long defaultTimeoutMillis) {
+    try {
+      return new Session(handle, defaultTimeoutMillis);
+    } catch (Throwable e) {
+      Native.release(handle);
+      throw e;
+    }
   }
 
   /** Like {@link #Session(Graph)}, on a device. If a GPU can't be used, this throws why. */
@@ -239,7 +252,7 @@ public final class Session implements AutoCloseable {
 
   /** Another holder of the same native session. */
   Session share() {
-    return new Session(ask(Native::modelShare), defaultTimeoutMillis);
+    return ask(open -> adopt(Native.modelShare(open), defaultTimeoutMillis));
   }
 
   /** Finds an output, even if the graph has been closed. */

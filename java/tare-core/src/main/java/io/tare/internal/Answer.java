@@ -19,6 +19,15 @@ public final class Answer {
     rest = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** Reads a handle without allocating, so that a full heap can't lose it. */
+  public static long firstNumber(byte[] bytes) {
+    long number = 0;
+    for (int i = Long.BYTES - 1; i >= 0; i--) {
+      number = number << Byte.SIZE | Byte.toUnsignedLong(bytes[i]);
+    }
+    return number;
+  }
+
   public long number() {
     return rest.getLong();
   }

@@ -9,7 +9,6 @@ import io.tare.op.custom.CustomNode;
 import io.tare.op.custom.CustomOp;
 import io.tare.proto.AttrValue;
 import java.lang.System.Logger.Level;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,35 +66,31 @@ public final class Callbacks {
 
   /** Takes the inputs' records, and gives new handles to the outputs. */
   static long[] compute(long number, long runScope, long[] records) throws Exception {
-    Words outputs = new Words();
     try {
-      return attempt(() -> computeInto(outputs, number, runScope, records));
-    } catch (Throwable e) {
-      Native.releaseAll(outputs.array(), outputs.size());
-      throw e;
-    }
-  }
-
-  private static long[] computeInto(Words handles, long number, long runScope, long[] records)
-      throws Exception {
-    Region region;
-    try {
-      region = Region.openUnder(runScope, "a custom op");
+      return attempt(() -> computeInScope(number, runScope, records));
     } catch (Throwable e) {
       TensorMemory.releaseAll(records);
       throw e;
     }
-    try {
+  }
+
+  private static long[] computeInScope(long number, long runScope, long[] records)
+      throws Exception {
+    long[] handles = {};
+    try (Region region = Region.openUnder(runScope, "a custom op")) {
       List<Tensor> inputs = List.of(TensorMemory.adoptAll(records));
       Instance instance = Objects.requireNonNull(INSTANCES.get(number));
       List<? extends Tensor> outputs = instance.op().compute(instance.node(), inputs);
-      for (Tensor output : Objects.requireNonNull(outputs, "the op gave null for its outputs")) {
-        Objects.requireNonNull(output, "an output of the op is null");
-        handles.add(TensorMemory.of(output).newHandle());
+      Objects.requireNonNull(outputs, "the op gave null for its outputs");
+      handles = new long[outputs.size()];
+      for (int i = 0; i < handles.length; i++) {
+        Tensor output = Objects.requireNonNull(outputs.get(i), "an output of the op is null");
+        handles[i] = TensorMemory.of(output).newHandle();
       }
-      return Arrays.copyOf(handles.array(), handles.size());
-    } finally {
-      region.close();
+      return handles;
+    } catch (Throwable e) {
+      Native.releaseAll(handles, handles.length);
+      throw e;
     }
   }
 

@@ -211,7 +211,13 @@ public final class Claim extends PhantomReference<Object> {
     if (dependents == null) {
       throw new IllegalStateException("a " + kind.noun + " owns no values");
     }
-    Claim claim = new Claim(owner, Kind.EAGER_VALUE, handle, 0, dependents);
+    Claim claim;
+    try {
+      claim = new Claim(owner, Kind.EAGER_VALUE, handle, 0, dependents);
+    } catch (Throwable e) {
+      Native.release(handle);
+      throw e;
+    }
     claim.enrol();
     return claim;
   }
@@ -275,7 +281,8 @@ public final class Claim extends PhantomReference<Object> {
 
   /** Whether dropping it now would be a leak. */
   boolean isOwedAClose() {
-    return kind.mustBeClosed && !isClosed() && scope == null;
+    // In this order, since a scope closes a member first and then lets go of it.
+    return kind.mustBeClosed && scope == null && !isClosed();
   }
 
   /** Closes it because its owner has been collected, and returns whether that is a leak. */

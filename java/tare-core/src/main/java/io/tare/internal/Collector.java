@@ -67,6 +67,13 @@ public final class Collector implements Runnable {
     Leaks.publish();
   }
 
+  /** Returns once the memory of every claim that the collector has closed is free. */
+  static void awaitFreeing() {
+    synchronized (FREEING) {
+      // Getting the lock is the wait.
+    }
+  }
+
   static void setWantsBeans(boolean wanted) {
     wantsBeans = wanted;
   }

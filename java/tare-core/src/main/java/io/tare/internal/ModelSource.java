@@ -17,6 +17,7 @@ import java.nio.file.spi.FileSystemProvider;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -41,8 +42,8 @@ public final class ModelSource {
     }
   }
 
-  private interface Call {
-    byte[] invoke(@Nullable Object supplier, long[] words, int count) throws IOException;
+  private interface Call<T> {
+    T invoke(@Nullable Object supplier, long[] words, int count) throws IOException;
   }
 
   private static final String MODEL_FILE = "saved_model.pb";
@@ -173,10 +174,14 @@ public final class ModelSource {
     return tree == null && stream == null;
   }
 
-  /** Loads it with the options that the request has so far. */
-  public Answer load(Words request, long timeoutMillis) {
-    Call load = (supplier, words, count) -> Native.modelLoad(supplier, words, count, timeoutMillis);
-    return new Answer(exchange(load, request));
+  /**
+   * Loads it with the options that the request has so far. The reply goes straight to its owner.
+   */
+  public <T> T load(Words request, long timeoutMillis, Function<byte[], T> adopt) {
+    return exchange(
+        (supplier, words, count) ->
+            adopt.apply(Native.modelLoad(supplier, words, count, timeoutMillis)),
+        request);
   }
 
   /** With no tags, describes the graph that is likeliest to be wanted. */
@@ -189,7 +194,7 @@ public final class ModelSource {
     return exchange(Native::modelFile, new Words().add(path).add(mostBytes));
   }
 
-  private byte[] exchange(Call call, Words request) {
+  private <T> T exchange(Call<T> call, Words request) {
     NativeLibrary.require();
     try {
       if (tree == null) {
@@ -208,7 +213,7 @@ public final class ModelSource {
     }
   }
 
-  private byte[] exchange(Call call, Words request, Form form, @Nullable Object supplier)
+  private <T> T exchange(Call<T> call, Words request, Form form, @Nullable Object supplier)
       throws IOException {
     request.add(form.code).add(location);
     return call.invoke(supplier, request.array(), request.size());

@@ -48,9 +48,9 @@ public final class Native {
   static native ByteBuffer window(long address, int capacity);
 
   /** Does nothing if the handle is stale. */
-  static native void release(long handle);
+  public static native void release(long handle);
 
-  static native void releaseAll(long[] handles, int count);
+  public static native void releaseAll(long[] handles, int count);
 
   /** For tests: this thread's native call after so many more panics. A negative count is never. */
   static native void panicAfter(int calls);

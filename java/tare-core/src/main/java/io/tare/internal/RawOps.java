@@ -13,8 +13,8 @@ import java.util.function.Consumer;
  * makes on the way in. What it returns is an ordinary tensor of this thread's scope.
  */
 public final class RawOps implements AutoCloseable {
-  private final long session = Native.eagerCreate(0, null);
-  private final Words made = new Words().add(session);
+  private final Words made = new Words();
+  private final long session = note(Native.eagerCreate(0, null));
 
   public Tensor parse(TensorProto proto) {
     return take(constant(proto));
@@ -107,7 +107,12 @@ public final class RawOps implements AutoCloseable {
   }
 
   private long note(long handle) {
-    made.add(handle);
+    try {
+      made.add(handle);
+    } catch (Throwable e) {
+      Native.release(handle);
+      throw e;
+    }
     return handle;
   }
 

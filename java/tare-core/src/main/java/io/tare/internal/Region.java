@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * mistake, keeps nothing alive that the program has dropped. A <em>meter</em> is a region that only
  * counts: the objects that are made in it belong to the scope around it.
  */
-public final class Region {
+public final class Region implements AutoCloseable {
   /** The native accounts nest as deep, and are walked on the calling thread's stack. */
   private static final int DEEPEST = 1000;
 
@@ -157,6 +157,7 @@ public final class Region {
     }
   }
 
+  @Override
   public void close() {
     detach();
     end();
@@ -193,14 +194,18 @@ public final class Region {
       leaving = members;
       members = new ArrayList<>();
     }
+    boolean metCollector = false;
     for (Claim member : leaving) {
       Region keeper = member.keeper;
       if (keeper == null) {
-        member.close();
+        metCollector |= !member.close() && member.refersTo(null);
         member.scope = null;
       } else {
         passOn(member, keeper);
       }
+    }
+    if (metCollector) {
+      Collector.awaitFreeing();
     }
   }
 

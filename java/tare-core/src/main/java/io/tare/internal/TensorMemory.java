@@ -18,6 +18,7 @@ import org.tensorflow.ndarray.buffer.ByteDataBuffer;
  */
 public final class TensorMemory {
   private static final int RECORD_HEAD = 3;
+  private static final Tensor[] NO_TENSORS = {};
 
   private final long address;
   private final long bytes;
@@ -41,25 +42,34 @@ public final class TensorMemory {
   }
 
   static TensorMemory adopt(long[] record) {
+    return adopt(record, null, null);
+  }
+
+  private static TensorMemory adopt(long[] record, @Nullable Object lender, @Nullable Claim loan) {
     try {
-      return new TensorMemory(record, 0, null, null);
+      return new TensorMemory(record, 0, lender, loan);
     } catch (Throwable e) {
       releaseAll(record);
       throw e;
     }
   }
 
-  /** The tensors of consecutive records, which the caller now owns. If it throws, all are freed. */
+  /**
+   * The tensors of consecutive records, which the caller now owns. It takes the handles out of the
+   * records. If it throws, all are freed.
+   */
   public static Tensor[] adoptAll(long[] records) {
     int count = 0;
     for (int at = 0; at < records.length; at = following(records, at)) {
       count++;
     }
-    Tensor[] tensors = new Tensor[count];
+    Tensor[] tensors = NO_TENSORS;
     int adopted = 0;
     try {
+      tensors = new Tensor[count];
       for (int at = 0; adopted < count; adopted++, at = following(records, at)) {
         tensors[adopted] = new TensorMemory(records, at, null, null).asTensor();
+        records[at] = 0;
       }
       return tensors;
     } catch (Throwable e) {
@@ -71,7 +81,7 @@ public final class TensorMemory {
     }
   }
 
-  /** Frees the tensors of consecutive records that no program has seen. */
+  /** Frees the tensors of consecutive records that have not been adopted. */
   static void releaseAll(long[] records) {
     for (int at = 0; at < records.length; at = following(records, at)) {
       Native.release(records[at]);
@@ -84,7 +94,7 @@ public final class TensorMemory {
 
   /** The memory of an eager value, which stays its session's. */
   public static TensorMemory lentBy(Object session, Claim sessionClaim, long value) {
-    return new TensorMemory(Native.tensorLend(value), 0, session, sessionClaim);
+    return adopt(Native.tensorLend(value), session, sessionClaim);
   }
 
   public static TensorMemory of(Tensor tensor) {
