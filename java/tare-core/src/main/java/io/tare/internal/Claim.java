@@ -252,6 +252,12 @@ public final class Claim extends PhantomReference<Object> {
     }
   }
 
+  /** If the collector is already at it, this waits, so that a closed scope holds no memory. */
+  synchronized void closeWithScope() {
+    close();
+    scope = null;
+  }
+
   /** Returns whether it was this call that closed the claim. It never waits for a pin. */
   boolean close() {
     int before = markClosed();
@@ -281,12 +287,11 @@ public final class Claim extends PhantomReference<Object> {
 
   /** Whether dropping it now would be a leak. */
   boolean isOwedAClose() {
-    // In this order, since a scope closes a member first and then lets go of it.
-    return kind.mustBeClosed && scope == null && !isClosed();
+    return kind.mustBeClosed && !isClosed() && scope == null;
   }
 
   /** Closes it because its owner has been collected, and returns whether that is a leak. */
-  boolean reclaim() {
+  synchronized boolean reclaim() {
     if (isClosed()) {
       release(false);
       return false;

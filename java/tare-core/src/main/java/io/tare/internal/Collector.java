@@ -67,13 +67,6 @@ public final class Collector implements Runnable {
     Leaks.publish();
   }
 
-  /** Returns once the memory of every claim that the collector has closed is free. */
-  static void awaitFreeing() {
-    synchronized (FREEING) {
-      // Getting the lock is the wait.
-    }
-  }
-
   static void setWantsBeans(boolean wanted) {
     wantsBeans = wanted;
   }
@@ -121,13 +114,13 @@ public final class Collector implements Runnable {
     boolean hasBeans = wantsBeans && ModuleLayer.boot().findModule("java.management").isPresent();
     do {
       try {
-        Site.loadWalker();
         if (hasBeans) {
           Beans.register();
         }
         for (Roster roster : ROSTERS) {
           roster.measureOwners();
         }
+        Site.loadWalker();
       } catch (RuntimeException | Error e) {
         // The next round tries again.
       }

@@ -194,18 +194,13 @@ public final class Region implements AutoCloseable {
       leaving = members;
       members = new ArrayList<>();
     }
-    boolean metCollector = false;
     for (Claim member : leaving) {
       Region keeper = member.keeper;
       if (keeper == null) {
-        metCollector |= !member.close() && member.refersTo(null);
-        member.scope = null;
+        member.closeWithScope();
       } else {
         passOn(member, keeper);
       }
-    }
-    if (metCollector) {
-      Collector.awaitFreeing();
     }
   }
 

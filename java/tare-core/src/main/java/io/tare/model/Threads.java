@@ -111,11 +111,13 @@ final class Threads {
     return executor;
   }
 
-  /** A close rejects the task, or cancels it if the two meet. It must still tell its caller. */
+  /** A close may reject, cancel or strand the task, which must still answer its caller. */
   static void submitOrRun(ScheduledThreadPoolExecutor executor, Runnable task) {
     boolean isDropped;
     try {
-      isDropped = executor.submit(task).isCancelled();
+      Future<?> queued = executor.submit(task);
+      isDropped =
+          queued.isCancelled() || (executor.isShutdown() && executor.remove((Runnable) queued));
     } catch (RejectedExecutionException closed) {
       isDropped = true;
     }
