@@ -59,11 +59,7 @@ final class FullHeapTest {
     String context = "a full heap at " + Arrays.toString(fault.getStackTrace());
     Workload.assertNothingIsHeld(context);
     // An empty session or scope holds no byte, and shows only as an owner.
-    for (int round = 0;
-        round < 2 && !NativeMemory.report().process().children().isEmpty();
-        round++) {
-      NativeMemory.trim();
-    }
+    Garbage.trimUntil(() -> NativeMemory.report().process().children().isEmpty());
     assertEquals(List.of(), NativeMemory.report().process().children(), context);
     return true;
   }

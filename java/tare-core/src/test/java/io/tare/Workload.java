@@ -120,10 +120,7 @@ enum Workload implements Runnable {
 
   /** Asserts that nothing is held, once the cleaner has had what failed calls dropped. */
   static void assertNothingIsHeld(String context) {
-    // A scope that failed to close is collected one round after its members.
-    for (int round = 0; round < 2 && !isNothingHeld(); round++) {
-      NativeMemory.trim();
-    }
+    Garbage.trimUntil(Workload::isNothingHeld);
     assertTrue(isNothingHeld(), () -> context + " lost memory:\n" + NativeMemory.report());
   }
 
